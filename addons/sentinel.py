@@ -1,0 +1,1 @@
+"""The guard, for `mitmdump -s` and `mitmweb -s`."""
