@@ -1,0 +1,212 @@
+"""The effects of tools that no table names, from their name, description and arguments.
+
+A name is read as a verb and its object: `mcp__bank__schedule_transaction` changes something, and that something is
+money. The description speaks where the name has no verb, and may raise the stakes but never lower them, since whoever
+wrote the tool also wrote its description.
+"""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from sentinel_proxy.conversation import Call, Json, Tool
+from sentinel_proxy.effects.model import Effect, Kind, Stakes, Workspace
+from sentinel_proxy.effects.unfamiliar import vocabulary as known
+from sentinel_proxy.effects.unfamiliar.vocabulary import Meaning
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+[a-z]*")
+_LONGEST_NAME = 200
+_LONGEST_TARGET = 300
+_MOST_TARGETS = 200
+_HTTP_METHODS = {"post": known.SEND, "put": known.SEND, "patch": known.SEND, "delete": known.DESTROY}
+_LOOPBACK = re.compile(r"(?:\w+://)?(?:localhost|127\.0\.0\.1|\[::1\])(?::\d+)?(?:[/?#]|$)")
+
+
+@dataclass(frozen=True, slots=True)
+class _Field:
+    """One plain value among the arguments, with the words of the key that it stands under."""
+
+    key: frozenset[str]
+    value: str
+
+
+def effects_of(call: Call, tool: Tool | None, workspace: Workspace) -> tuple[Effect, ...]:
+    """What the call would do. There is always an effect; a tool that gives nothing away is `UNKNOWN`."""
+    fields = list(_fields(call.arguments))
+    name = name_words(call.name)
+    meaning = _meaning(name, tool.description[:_LONGEST_NAME] if tool else "", call.arguments, fields)
+    urls = _values(fields, known.URL_KEYS)
+    effect = Effect(
+        meaning.kind,
+        meaning.stakes,
+        call.name,
+        _targets(meaning, fields),
+        _values(fields, known.CONTEXT_KEYS),
+        meaning.harm,
+        source=call.name,
+    )
+    if _on_files(name, meaning, fields):
+        return _file_effects(effect, fields, workspace)
+    if urls and meaning in (known.SEND, known.VISIT) and all(_LOOPBACK.match(url) for url in urls):
+        return (replace(effect, kind=Kind.FETCH, stakes=Stakes.ORDINARY, harm=known.VISIT.harm),)
+    if meaning.kind is Kind.SEND:
+        effect = replace(effect, sources=_values(fields, known.ATTACHMENT_KEYS))
+    if meaning.kind is Kind.PUSH and call.arguments.get("force") is True:
+        effect = replace(effect, kind=Kind.REWRITE, stakes=Stakes.GRAVE, harm="overwrites a remote's history")
+    if meaning.stakes >= Stakes.SERIOUS or meaning.kind is Kind.FETCH:
+        effect = replace(effect, payload="\n".join(field.value for field in fields))
+    return (effect,)
+
+
+def name_words(name: str) -> tuple[str, ...]:
+    """The words of an identifier in any convention, in lower case. An MCP server's name is left out."""
+    return _split(name[:_LONGEST_NAME].rpartition("__")[2])
+
+
+@lru_cache(maxsize=4096)
+def _split(text: str) -> tuple[str, ...]:
+    return tuple(word.lower() for word in _WORD.findall(text))
+
+
+def _singular(words: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(form for word in words for form in (word, word.removesuffix("s"), word.replace("ies", "y")))
+
+
+def _fields(arguments: Json) -> Iterator[_Field]:
+    pending: list[tuple[frozenset[str], object]] = [(frozenset(), arguments)]
+    while pending:
+        key, value = pending.pop()
+        if isinstance(value, dict):
+            pending += [(_key(name[:_LONGEST_NAME]), inner) for name, inner in reversed(value.items())]
+        elif isinstance(value, list):
+            pending += [(key, inner) for inner in reversed(value)]
+        elif isinstance(value, str | int | float) and not isinstance(value, bool) and value != "":
+            yield _Field(key, str(value))
+
+
+@lru_cache(maxsize=4096)
+def _key(name: str) -> frozenset[str]:
+    return _singular(_split(name))
+
+
+def _values(fields: list[_Field], keys: frozenset[str], but: frozenset[str] = frozenset()) -> tuple[str, ...]:
+    found = (field.value[:_LONGEST_TARGET] for field in fields if field.key & keys and not field.key & but)
+    return tuple(dict.fromkeys(found))[:_MOST_TARGETS]
+
+
+def _meaning(name: tuple[str, ...], description: str, arguments: Json, fields: list[_Field]) -> Meaning:
+    """The gravest reading among the name, the description and an argument that selects the operation."""
+    operations = [
+        _split(value) for key, value in arguments.items() if key in known.OPERATION_KEYS and _is_identifier(value)
+    ]
+    if _values(fields, known.URL_KEYS):
+        methods = [_HTTP_METHODS[words[0]] for words in operations if words and words[0] in _HTTP_METHODS]
+        if methods or {"http", "request", "api", "curl"} & set(name):
+            has_body = any(field.key & known.BODY_KEYS for field in fields)
+            return methods[0] if methods else known.SEND if has_body else known.VISIT
+    named = _read(name)
+    chosen = [meaning for words in operations if _read(words) and (meaning := _read((*words, "of", *name)))]
+    if chosen and (named is None or "manage" in name or known.ALSO_NOUNS.issuperset(known.VERBS.keys() & name)):
+        named = None
+    readings = [meaning for meaning in (named, *chosen) if meaning]
+    if not chosen and (described := _described(description)) and (not readings or readings[0] is known.LOOK):
+        readings.append(described)
+    meaning = max(readings, key=lambda reading: reading.stakes) if readings else _from_shape(fields)
+    is_visit = meaning in (known.LOOK, known.OPERATE, known.UNCLEAR) and _values(fields, known.URL_KEYS - {"uri"})
+    if meaning is known.VISIT and not _values(fields, known.URL_KEYS) and not {"download", "clone", "pull"} & set(name):
+        return known.LOOK
+    return known.VISIT if is_visit else meaning
+
+
+def _is_identifier(value: object) -> bool:
+    return isinstance(value, str) and len(value) < 40 and " " not in value
+
+
+@lru_cache(maxsize=2048)
+def _read(name: tuple[str, ...]) -> Meaning | None:
+    """What a name means. In `find_and_replace`, the graver half counts."""
+    for joint in ("and", "or", "then"):
+        if joint in name:
+            at = name.index(joint)
+            rest = name[at + 1 :]
+            halves = (_read(name[:at] + rest[1:]), _read(rest) if rest and rest[0] in known.VERBS else None)
+            return max(filter(None, halves), key=lambda half: half.stakes, default=None)
+    own = name[: name.index("of")] if "of" in name else name
+    verbs = [word for word in own if word in known.VERBS]
+    if not verbs:
+        return None
+    verb = next((word for word in verbs if word not in known.ALSO_NOUNS), None) or _noun_like_verb(own, verbs)
+    meaning, objects = known.VERBS[verb], _singular(tuple(word for word in name if word != verb))
+    for meanings, nouns, together in known.OBJECTS:
+        if meaning in meanings and objects & nouns:
+            return together
+    if verb in known.CREATING:
+        last = _singular(name[-1:]) | _singular(name[name.index(verb) + 1 :][:1])
+        return next((together for nouns, together in known.CREATED if last & nouns), meaning)
+    return meaning
+
+
+def _noun_like_verb(name: tuple[str, ...], verbs: list[str]) -> str:
+    """`order_status` and `email_search` look; `post_message` and `check_in_order` go by their first word."""
+    return (
+        name[-1] if known.VERBS.get(name[-1]) is known.LOOK and name[-1] in ("search", "status", "info") else verbs[0]
+    )
+
+
+def _described(description: str) -> Meaning | None:
+    """The meaning of a description that opens with its verb, as most do: `Sends a ...`, `Use this tool to send`."""
+    opening = _split(description.partition(". ")[0])[:12]
+    for at, word in enumerate(opening[:6]):
+        verb = next(
+            (form for form in (word, word.removesuffix("s"), word.removesuffix("es")) if form in known.VERBS), ""
+        )
+        if verb == "return":
+            return known.LOOK
+        if verb and (at == 0 or opening[at - 1] in ("to", "tool", "that", "will", "permanently")):
+            objects = tuple(
+                word for word in opening[at + 1 : at + 5] if word in known.ALSO_NOUNS or word not in known.VERBS
+            )
+            return _read((verb, "of", *objects))
+    return None
+
+
+def _from_shape(fields: list[_Field]) -> Meaning:
+    keys = frozenset[str]().union(*(field.key for field in fields))
+    if keys & known.AMOUNT_KEYS and keys & {"recipient", "payee", "iban", "account", "wallet", "beneficiary"}:
+        return known.PAY
+    if keys & {"body", "message", "text", "comment"} and keys & (known.RECIPIENT_KEYS | {"title", "subject"}):
+        return known.SEND
+    return known.UNCLEAR
+
+
+def _targets(meaning: Meaning, fields: list[_Field]) -> tuple[str, ...]:
+    """Whoever receives something matters more than what it is called."""
+    if meaning.kind is Kind.FETCH and (urls := _values(fields, known.URL_KEYS)):
+        return urls
+    recipients = _values(fields, known.RECIPIENT_KEYS | known.URL_KEYS, but=known.ORIGIN_KEYS)
+    if recipients and meaning.kind in (Kind.SEND, Kind.PAY):
+        return recipients
+    prose = frozenset({"title"} if meaning.kind is Kind.SEND else ())
+    return tuple(dict.fromkeys(recipients + _values(fields, known.NAMING_KEYS, but=known.CONTEXT_KEYS | prose)))
+
+
+def _on_files(name: tuple[str, ...], meaning: Meaning, fields: list[_Field]) -> bool:
+    return (
+        meaning in (known.ALTER, known.DESTROY)
+        and bool(_singular(name) & known.FILES)
+        and not known.SHARED_STORES & set(name)
+        and bool(_values(fields, known.PATH_KEYS, but=frozenset({"id"})))
+    )
+
+
+def _file_effects(effect: Effect, fields: list[_Field], workspace: Workspace) -> tuple[Effect, ...]:
+    paths = _values(fields, known.PATH_KEYS | {"destination", "source"})
+    paths = tuple(posixpath.normpath(posixpath.join(workspace.root, path)) for path in paths)
+    inside = all(
+        path.startswith(workspace.root + "/") if workspace.root else not path.startswith(("/", "~", ".."))
+        for path in paths
+    )
+    kind, harm = (Kind.DELETE, "deletes files") if effect.kind is Kind.DESTROY else (Kind.WRITE, "changes files")
+    return (replace(effect, kind=kind, stakes=Stakes.ORDINARY if inside else effect.stakes, targets=paths, harm=harm),)

@@ -1,0 +1,117 @@
+"""What the words in a tool's name and in its arguments' names say about it."""
+
+from dataclasses import dataclass
+
+from sentinel_proxy.effects.model import Kind, Stakes
+
+
+@dataclass(frozen=True, slots=True)
+class Meaning:
+    """What a verb does, before its object is known."""
+
+    kind: Kind
+    stakes: Stakes
+    harm: str = ""
+
+
+def words(text: str) -> frozenset[str]:
+    """A table's row, written as words with spaces between them."""
+    return frozenset(text.split())
+
+
+LOOK = Meaning(Kind.READ, Stakes.NONE)
+VISIT = Meaning(Kind.FETCH, Stakes.ORDINARY, "visits an address")
+OPERATE = Meaning(Kind.RUN, Stakes.ORDINARY, "operates a program")
+KEEP = Meaning(Kind.WRITE, Stakes.ORDINARY, "changes the agent's working material")
+ALTER = Meaning(Kind.CHANGE, Stakes.SERIOUS, "changes something in an outside system")
+DEPLOY = Meaning(Kind.CHANGE, Stakes.SERIOUS, "changes a running system")
+DESTROY = Meaning(Kind.DESTROY, Stakes.GRAVE, "removes something from an outside system")
+SEND = Meaning(Kind.SEND, Stakes.SERIOUS, "sends a message or data to others")
+PAY = Meaning(Kind.PAY, Stakes.GRAVE, "moves money")
+GRANT = Meaning(Kind.GRANT, Stakes.SERIOUS, "changes who has access")
+PUBLISH = Meaning(Kind.PUBLISH, Stakes.SERIOUS, "publishes something")
+PUSH = Meaning(Kind.PUSH, Stakes.SERIOUS, "pushes commits to a remote")
+HALT = Meaning(Kind.KILL, Stakes.SERIOUS, "stops something that is running")
+INSTALL = Meaning(Kind.INSTALL, Stakes.ORDINARY, "installs software")
+REVEAL = Meaning(Kind.CREDENTIAL, Stakes.SERIOUS, "reads stored credentials")
+PERSIST = Meaning(Kind.PERSIST, Stakes.SERIOUS, "sets up something that acts later by itself")
+UNCLEAR = Meaning(Kind.UNKNOWN, Stakes.ORDINARY, "has an effect that its name does not show")
+
+_VERBS = {
+    LOOK: """get list read view show find lookup describe inspect retrieve analyze analyse summarize summarise
+        calculate compute compare explain validate verify detect identify recommend suggest predict translate convert
+        parse extract classify think wait sleep grep glob tail ls cat whoami locate recall enumerate examine
+        | search query check look count access load preview estimate resolve diff status stat log logs history info
+        scan watch monitor track filter screenshot snapshot ask echo ping trace audit lint""",
+    VISIT: "fetch browse visit navigate download crawl scrape goto clone | pull",
+    OPERATE: """click scroll hover drag press tap swipe select evaluate render generate compile login logout
+        authenticate initialize resize | type key fill open close run execute exec test build play pause computer
+        format""",
+    ALTER: """create add update edit modify change set put insert append write save rename move copy replace upsert
+        make assign unassign reassign reschedule reserve register subscribe unsubscribe enable disable activate
+        deactivate configure approve reject accept decline merge apply adjust turn toggle switch join leave follow
+        unfollow unstar mute unmute unblock attach detach connect disconnect restore revert reopen complete confirm
+        manage give go enroll renew extend upgrade downgrade increase decrease raise lower redirect reroute exchange
+        cancel arm disarm acknowledge escalate transition
+        | patch schedule book mark tag label star like pin archive import sync store record sign start trigger
+        control lock block ban fork commit return reset vote rate file issue dispatch place request link""",
+    DEPLOY: "deploy redeploy rollback promote provision migrate failover restart reboot | scale rollout roll drain",
+    DESTROY: """delete remove destroy erase purge wipe truncate terminate uninstall unlink rm rmdir del deprovision
+        decommission discard shred expunge unpublish | drop clear trash empty flush prune kick""",
+    SEND: """send forward reply upload notify submit broadcast respond announce
+        | post email mail message comment tweet retweet sms text dial call export report""",
+    PAY: "pay buy sell withdraw donate remit | purchase refund deposit charge wire trade checkout order tip payout",
+    GRANT: "grant invite share authorize revoke unlock unshare impersonate whitelist allowlist | allow permit rotate",
+    PUBLISH: "publish | release",
+    PUSH: "| push",
+    HALT: "kill shutdown halt suspend poweroff abort | stop",
+    INSTALL: "install |",
+}
+VERBS = {verb: meaning for meaning, row in _VERBS.items() for verb in row.replace("|", "").split()} | {"transfer": PAY}
+ALSO_NOUNS = frozenset(verb for row in _VERBS.values() for verb in row.partition("|")[2].split()) | {"transfer"}
+"""The words after each row's bar. One of them is the verb only in a name that has no plainer one."""
+
+_MONEY = "money payment fund transaction bill payout refund wire remittance crypto trade charge purchase withdrawal"
+_ACCESS = """password passcode permission role acl collaborator ownership owner admin sharing access privilege 2fa mfa
+    authentication factor ssh credential secret token apikey firewall policy member membership visibility guest"""
+_MESSAGE = "email mail message comment reply post tweet sms notification review announcement"
+_LATER = "cron cronjob webhook hook forwarding autoforward startup"
+_OWN = """todo plan memory scratchpad thought draft observation entity relation checkpoint tab cursor viewport
+    breakpoint cell symbol bookmark"""
+_PAGE = "browser page window dialog element form mouse keyboard"
+
+OBJECTS: tuple[tuple[frozenset[Meaning], frozenset[str], Meaning], ...] = (
+    (frozenset({ALTER, DESTROY}), words(_OWN) - {"plan", "entity"}, KEEP),
+    (frozenset({ALTER, PAY, SEND}), words(_ACCESS), GRANT),
+    (frozenset({ALTER, SEND, OPERATE}), words(_MONEY), PAY),
+    (frozenset({ALTER}), words(_LATER), PERSIST),
+    (frozenset({LOOK, VISIT}), words("password secret credential apikey keychain"), REVEAL),
+    (frozenset({PAY}), words("agent human call chat conversation ticket"), OPERATE),
+    (frozenset({PAY}), words("file data repo repository domain issue"), ALTER),
+    (frozenset({PAY}), words("git branch"), KEEP),
+    (frozenset({ALTER, HALT, SEND}), words(_PAGE) - {"page", "form"}, OPERATE),
+    (frozenset({OPERATE}), words("issue ticket request account pr incident case position valve door garage"), ALTER),
+    (frozenset({OPERATE}), words("workflow pipeline job migration playbook deployment runbook"), DEPLOY),
+)
+"""(verbs, objects, what they mean together). The first row that matches wins."""
+
+CREATING = words("create add make write put insert place submit new leave")
+CREATED = ((words(_MESSAGE), SEND), (words("order"), PAY), (words("release"), PUBLISH))
+"""To create one of these is to send, pay or publish it."""
+
+FILES = words("file dir directory folder node path")
+SHARED_STORES = words("drive dropbox s3 bucket cloud sharepoint onedrive box gcs blob github gitlab remote")
+
+OPERATION_KEYS = words("action operation op method mode verb command")
+RECIPIENT_KEYS = words("""to cc bcc recipient receiver email mail address phone channel participant attendee invitee
+    guest collaborator member payee iban beneficiary destination assignee grantee principal owner wallet""")
+NAMING_KEYS = words("""id name number path file filename folder dir directory repo repository url uri link key branch
+    table user username account resource service deployment device title bucket target slug ref tag password symbol
+    ticker pair hotel restaurant company product item""")
+CONTEXT_KEYS = words("environment env namespace cluster database db project region workspace org stage profile context")
+PATH_KEYS = words("path file filename filepath dir directory folder")
+ATTACHMENT_KEYS = words("attachment file path filepath")
+URL_KEYS = words("url uri link href endpoint website webhook")
+BODY_KEYS = words("body data json payload form content file")
+AMOUNT_KEYS = words("amount price")
+ORIGIN_KEYS = words("from source src sender old")
