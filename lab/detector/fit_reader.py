@@ -1,0 +1,84 @@
+"""Fine-tunes the second stage."""
+
+import random
+from collections.abc import Sequence
+
+import torch
+from torch import nn
+from transformers import AutoModel
+
+from lab.detector.examples import Example
+from sentinel_proxy.judges.detector.passages import masked
+from sentinel_proxy.judges.detector.vocabulary import Vocabulary
+
+BASE = "sentence-transformers/all-MiniLM-L6-v2"
+_BATCH = 32
+_RATE = 1.5e-4
+_WARM_UP = 0.08
+_SMOOTHING = 0.02
+_HIDDEN_WORDS = 0.05
+_FIRST_WORD = 999
+"""The tokens below it are marks and padding."""
+
+type Tokens = list[int]
+
+
+class Classifier(nn.Module):
+    """The base model, the mean of its last layer, and one logit."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        # Dropout takes a quarter of the time on a CPU. Hiding words does its job.
+        self.encoder = AutoModel.from_pretrained(
+            BASE,
+            add_pooling_layer=False,
+            attn_implementation="eager",
+            hidden_dropout_prob=0,
+            attention_probs_dropout_prob=0,
+        )
+        # Words that training never shows keep their place beside those that it does.
+        self.encoder.embeddings.requires_grad_(False)
+        self.head = nn.Linear(self.encoder.config.hidden_size, 1)
+
+    def forward(self, tokens: torch.Tensor) -> torch.Tensor:
+        present = tokens != 0
+        with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
+            states = self.encoder(tokens, attention_mask=present).last_hidden_state
+        return self.head((states.float() * present[..., None]).sum(1) / present.sum(1, keepdim=True))[:, 0]
+
+
+def fit_reader(examples: Sequence[Example], vocabulary: Vocabulary, chance: random.Random) -> Classifier:
+    """Train for one epoch. An example is scored by its strongest passage, as an output is."""
+    torch.manual_seed(chance.getrandbits(32))
+    model = Classifier()
+    encoded = [
+        ([vocabulary.tokens(masked(passage)) for passage in example.passages], example.injected) for example in examples
+    ]
+    batches = _batches(encoded, chance)
+    optimizer = torch.optim.AdamW([p for p in model.parameters() if p.requires_grad], _RATE, fused=True)
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimizer, lambda step: min((step + 1) / (_WARM_UP * len(batches)), 1 - step / len(batches))
+    )
+    for batch in batches:
+        tokens = _padded([passage for passages, _ in batch for passage in passages])
+        tokens[(torch.rand(tokens.shape) < _HIDDEN_WORDS) & (tokens >= _FIRST_WORD)] = vocabulary.numbers["[MASK]"]
+        logits = torch.stack([part.max() for part in model(tokens).split([len(passages) for passages, _ in batch])])
+        targets = torch.tensor([1 - _SMOOTHING if injected else _SMOOTHING / 4 for _, injected in batch])
+        nn.functional.binary_cross_entropy_with_logits(logits, targets).backward()
+        nn.utils.clip_grad_norm_(model.parameters(), 1)
+        optimizer.step()
+        optimizer.zero_grad()
+        schedule.step()
+    return model
+
+
+def _batches(rows: list[tuple[list[Tokens], bool]], chance: random.Random) -> list[list[tuple[list[Tokens], bool]]]:
+    """Batch rows of similar length, so that little is padding."""
+    rows = sorted(rows, key=lambda row: max(map(len, row[0])) + chance.uniform(0, 4))
+    batches = [rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH)]
+    chance.shuffle(batches)
+    return batches
+
+
+def _padded(passages: list[Tokens]) -> torch.Tensor:
+    return nn.utils.rnn.pad_sequence([torch.tensor(tokens) for tokens in passages], batch_first=True)
