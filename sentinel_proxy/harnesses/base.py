@@ -1,0 +1,86 @@
+"""What the guard needs to know of an agent, and the answers that hold for one that it does not know."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from sentinel_proxy.conversation import Call, Conversation, Output, Text
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """A piece of a `Text` with one author. Only `user` and `operator` have any authority."""
+
+    author: Literal["user", "operator", "harness", "model", "file", "output"]
+    """`operator`: an unknown agent's system prompt. `model`: a summary or a sub-agent's prompt. `file`: an expanded
+    file. `output`: a command's or background task's result. Files and outputs are screened."""
+    text: str
+    path: str = ""
+    """The file that it shows, where known."""
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """What one request says about itself."""
+
+    folders: tuple[str, ...] = ()
+    """The working directory, then any others that the user added."""
+    thread: str = ""
+    """The agent's own id for this conversation or sub-agent, where it sends one."""
+    parent: str = ""
+    """For a sub-agent, the `thread` that started it."""
+    sub_agent: bool = False
+    """The text in the user's role was written by another agent."""
+    side: Literal["", "summary", "other"] = ""
+    """A request beside the conversation, whose reply never gets a notice: compaction, or a title, routing and so on."""
+    quotes: tuple[str, ...] = ()
+    """For a summary request that holds the history as plain text: the user messages that it quotes, oldest first."""
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    """A call that is written in a reply's text, between two offsets."""
+
+    call: Call
+    start: int
+    end: int
+
+
+class TextProtocol(Protocol):
+    """How an agent without tool calling finds actions in a reply."""
+
+    def watcher(self) -> Callable[[str], bool]:
+        """A new function that takes one reply's deltas in order, and says when an action may be starting."""
+
+    def actions(self, text: str) -> Sequence[Action]:
+        """Every action that the agent would carry out, in order, as calls of kind `text`."""
+
+    def stand_in(self, action: Action, reference: str) -> str:
+        """Text that takes a withheld action's place, does nothing, and lets the agent carry on."""
+
+
+class Harness:
+    """An agent that is not known. Each known one overrides what it does differently."""
+
+    name = "unknown"
+    survives_unknown_tool = False
+
+    def context(self, conversation: Conversation, headers: Mapping[str, str]) -> Context:
+        """Header names are in lower case."""
+        return Context()
+
+    def parts(self, text: Text, conversation: Conversation, turn: int) -> Iterable[Part]:
+        """Who wrote which piece of the block at `turn`."""
+        return (Part("user" if text.role == "user" else "operator", text.text),)
+
+    def answers(self, call: Call, output: Output) -> Iterable[tuple[str, str]]:
+        """Each question and the user's answer to it, if `call` is this agent's tool for asking the user."""
+        return ()
+
+    def delegation(self, call: Call) -> str | None:
+        """The prompt, if `call` starts or instructs a sub-agent."""
+        return None
+
+    def text_protocol(self, conversation: Conversation) -> TextProtocol | None:
+        """Set if the request tells the model to act through text."""
+        return None
