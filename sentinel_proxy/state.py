@@ -1,8 +1,8 @@
 """What the guard remembers of a conversation. One state is saved with each reply, and holds no secret in the clear."""
 
 from dataclasses import dataclass, field
-from typing import Literal
 
+from sentinel_proxy.conversation import Call
 from sentinel_proxy.effects.model import Workspace
 
 
@@ -13,6 +13,8 @@ class Words:
     text: str
     after: str = ""
     """The end of the reply, or the question, that it answers. A "yes" covers what stands here."""
+    operator: bool = False
+    """The system prompt of an agent with no known harness. It never goes to a remote judge."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,11 +44,10 @@ class Secret:
 class Permit:
     """The user's leave for certain effects on certain targets."""
 
-    covers: str
-    """A digest of those effects."""
-    code: str
-    use: Literal["offered", "once", "always"]
-    """Offered in a notice; typed by the user, and good for one call; or given for the whole conversation."""
+    covers: frozenset[str]
+    """A digest of each of those effects."""
+    code: str = ""
+    """The code that the user typed, good for one call. Empty for leave that lasts the conversation."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,13 +59,15 @@ class State:
     thread: str = ""
     """Empty for the main agent."""
     words: tuple[Words, ...] = ()
-    """Oldest first. For an agent with no known harness, its system prompt is the operator's words."""
+    """Oldest first."""
     pin: str = ""
     """A pinned task replaces the chat as the task."""
     workspace: Workspace = field(default_factory=Workspace)
     spans: tuple[Span, ...] = ()
     secrets: tuple[Secret, ...] = ()
     permits: tuple[Permit, ...] = ()
+    codes: tuple[str, ...] = ()
+    """The latest codes that notices offered."""
     distrusted: tuple[str, ...] = ()
     """Trusted paths that the agent wrote while tainted."""
     screened_tools: str = ""
@@ -72,6 +75,12 @@ class State:
     denials_in_a_row: int = 0
     unreported: tuple[str, ...] = ()
     """A line for each call withheld since the user last spoke, to repeat in the turn's last reply."""
+    last_text: str = ""
+    """Where the provider keeps the history: the end of the newest reply's text."""
+    last_calls: tuple[Call, ...] = ()
+    """The same for its calls, shortened."""
+    last_withheld: tuple[str, ...] = ()
+    """The same for the references of its withheld calls."""
     last_control: int = 0
     """The newest of the operator's controls that is folded in."""
 

@@ -1,5 +1,6 @@
 """What the store keeps for people to read. All text in these records is already scrubbed of secrets."""
 
+import os
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -8,6 +9,11 @@ from sentinel_proxy.conversation import Json
 type EntryKind = Literal["user", "call", "output", "reply", "control", "judge", "traffic"]
 type Outcome = Literal["", "ran", "allowed", "withheld", "observed", "flagged"]
 type Answer = Literal["allow", "allow_conversation", "allow_always", "block"]
+
+
+def new_id() -> str:
+    """A name for an entry, a conversation or a guard process."""
+    return os.urandom(6).hex()
 
 
 @dataclass(frozen=True, slots=True)

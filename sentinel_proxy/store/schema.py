@@ -9,7 +9,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE TABLE states (digest TEXT PRIMARY KEY, body {blob} NOT NULL)",
         """CREATE TABLE links (
             client TEXT NOT NULL, key TEXT NOT NULL, digest TEXT NOT NULL,
-            strictness INTEGER NOT NULL, PRIMARY KEY (client, key))""",
+            weight BIGINT NOT NULL, PRIMARY KEY (client, key))""",
         """CREATE TABLE edits (
             client TEXT NOT NULL, key TEXT NOT NULL, body {blob} NOT NULL, PRIMARY KEY (client, key))""",
         "CREATE TABLE spent_codes (code TEXT PRIMARY KEY, request TEXT NOT NULL)",

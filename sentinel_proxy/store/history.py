@@ -1,0 +1,79 @@
+"""States and history edits: what later requests of a conversation depend on. None of it is ever pruned."""
+
+from collections.abc import Collection, Iterator, Mapping
+from hashlib import sha256
+from itertools import batched
+
+import msgspec
+from cachetools import LRUCache
+
+from sentinel_proxy.state import State
+from sentinel_proxy.store.database import Database, Statement, marks
+
+_KEYS_PER_QUERY = 500
+_CACHED_STATE_BYTES = 4_000_000
+_decode_state = msgspec.json.Decoder(State).decode
+
+
+class History:
+    """Everything here is keyed by the client's identity, so one client's rows never reach another."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._states: LRUCache[str, tuple[State, int]] = LRUCache(_CACHED_STATE_BYTES, lambda item: item[1])
+
+    async def links(self, client: str, keys: Collection[str]) -> dict[str, str]:
+        """The digest of the state behind each of the keys that is known."""
+        return await self._look_up("SELECT key, digest FROM links", client, keys)
+
+    async def state(self, digest: str) -> State:
+        """The state that a link leads to."""
+        if cached := self._states.get(digest):
+            return cached[0]
+        [(body,)] = await self._db.fetch("SELECT body FROM states WHERE digest = ?", (digest,))
+        state = _decode_state(body)
+        self._remember(digest, state, len(body))
+        return state
+
+    def saving(self, client: str, state: State, links: Mapping[str, int]) -> Iterator[Statement]:
+        """Statements that save a state under each key. Where a key is taken, the greater weight holds, or the newer."""
+        body = msgspec.json.encode(state, order="deterministic")
+        digest = sha256(body).hexdigest()[:32]
+        self._remember(digest, state, len(body))
+        yield "INSERT INTO states VALUES (?, ?) ON CONFLICT DO NOTHING", (digest, body)
+        # One order for all writers, or two of them could wait for each other's rows.
+        for key in sorted(links):
+            yield (
+                """INSERT INTO links VALUES (?, ?, ?, ?) ON CONFLICT (client, key)
+                DO UPDATE SET digest = excluded.digest, weight = excluded.weight WHERE excluded.weight >= links.weight""",
+                (client, key, digest, links[key]),
+            )
+
+    async def edits(self, client: str, keys: Collection[str]) -> dict[str, bytes]:
+        """The stored edit for each of the keys that has one."""
+        return await self._look_up("SELECT key, body FROM edits", client, keys)
+
+    def editing(self, client: str, edits: Mapping[str, bytes]) -> Iterator[Statement]:
+        """Statements that store edits. The first write of a key wins."""
+        for key in sorted(edits):
+            yield "INSERT INTO edits VALUES (?, ?, ?) ON CONFLICT DO NOTHING", (client, key, edits[key])
+
+    async def spend(self, code: str, request: str) -> bool:
+        """Whether this request may use the code: it is the first to, or a retry of the first."""
+        await self._db.write(("INSERT INTO spent_codes VALUES (?, ?) ON CONFLICT DO NOTHING", (code, request)))
+        return await self._db.fetch("SELECT request FROM spent_codes WHERE code = ?", (code,)) == [(request,)]
+
+    async def _look_up[T](self, select: str, client: str, keys: Collection[str]) -> dict[str, T]:
+        found: dict[str, T] = {}
+        for batch in batched(keys, _KEYS_PER_QUERY):
+            # A few sizes of statement, so that each is prepared once and not again as a history grows.
+            size = min(1 << (len(batch) - 1).bit_length(), _KEYS_PER_QUERY)
+            padded = batch + batch[-1:] * (size - len(batch))
+            found.update(
+                await self._db.fetch(f"{select} WHERE client = ? AND key IN ({marks(size)})", (client, *padded))
+            )
+        return found
+
+    def _remember(self, digest: str, state: State, size: int) -> None:
+        if size < _CACHED_STATE_BYTES:
+            self._states[digest] = state, size
