@@ -1,0 +1,159 @@
+"""JSON, read three ways: quickly for a request, warily for a response, and exactly for a rewrite."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import msgspec
+import orjson
+
+from sentinel_proxy.conversation import Json
+from sentinel_proxy.errors import LimitError, UnreadableError
+from sentinel_proxy.wires.limits import MAX_REQUEST_NESTING, MAX_RESPONSE_NESTING
+
+_ARGUMENT_KEYS = frozenset({"action", "args", "arguments", "input", "operation"})
+_SURROGATES = re.compile(rb"\\(?:\\|ud[89ab]..\\ud[c-f]..|(ud[89a-f]..))", re.IGNORECASE)
+
+SHAPE_ERRORS = (AttributeError, LookupError, TypeError, ValueError)
+"""What Python raises when a document holds a value of the wrong type."""
+
+
+class Doubled(dict[str, Any]):
+    """An object in which a key stood twice with different values. Parsers disagree on which one counts."""
+
+
+@contextmanager
+def expecting(what: str) -> Iterator[None]:
+    """Turn a wrong shape, met anywhere inside, into an `UnreadableError`."""
+    try:
+        yield
+    except SHAPE_ERRORS as error:
+        raise UnreadableError(f"The {what} is malformed ({type(error).__name__}: {str(error)[:200]}).") from error
+    except RecursionError:
+        raise LimitError(f"The {what} is nested too deeply.") from None
+
+
+def load_request(body: bytes) -> Any:
+    """Parse a request. Half a surrogate pair, which Node leaves when it cuts a string, reads as U+FFFD."""
+    with suppress(orjson.JSONDecodeError):
+        return orjson.loads(body)
+    try:
+        return orjson.loads(_without_lone_surrogates(body.removeprefix(codecs.BOM_UTF8)))
+    except orjson.JSONDecodeError as error:
+        if "depth" in error.msg:
+            raise LimitError(f"The request is nested more than {MAX_REQUEST_NESTING} levels deep.") from None
+        raise UnreadableError(f"The request is not JSON: {error}.") from None
+
+
+def load_events(payloads: list[bytes]) -> list[Any]:
+    """Parse events as the most lenient client would. Arguments with a repeated key come back as `Doubled`.
+
+    Raises `ValueError` for what is not JSON, and `UnreadableError` for a repeated key outside of arguments.
+    """
+    try:
+        events = list(map(orjson.loads, payloads))
+        if _kept_every_key(b"".join(payloads), events):
+            return events
+    except (orjson.JSONDecodeError, orjson.JSONEncodeError):
+        pass
+    return [_load_warily(payload.decode(errors="replace"), arguments=False) for payload in payloads]
+
+
+def load_arguments(text: str) -> Any:
+    """Parse a call's arguments. They are `Doubled` if a key is repeated anywhere. Raises `ValueError`."""
+    try:
+        value = orjson.loads(text)
+        if _kept_every_key(text.encode(), value):
+            return value
+    except (orjson.JSONDecodeError, orjson.JSONEncodeError):
+        pass
+    return _load_warily(text, arguments=True)
+
+
+def load_exactly(raw: bytes) -> Any:
+    """Parse so that `dump` gives every value back: integers of any size, and lone surrogates."""
+    try:
+        return msgspec.json.decode(raw)
+    except ValueError:
+        return json.loads(raw.decode("utf-8-sig", errors="replace"))
+
+
+def dump(value: Any) -> bytes:
+    """Compact JSON, with keys in their order."""
+    try:
+        return orjson.dumps(value)
+    except orjson.JSONEncodeError:
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")
+
+
+def portable(value: Json) -> Json:
+    """The same object, with nothing in it that other modules could not encode."""
+    try:
+        orjson.dumps(value)
+    except orjson.JSONEncodeError:
+        return dict(orjson.loads(_without_lone_surrogates(dump(value))))
+    return value
+
+
+def joined(pieces: list[str]) -> str:
+    """Join deltas. A surrogate pair that was cut in two becomes one character again, and a lone half U+FFFD."""
+    text = "".join(pieces)
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def string(value: Any) -> str:
+    """A field that should be a string, and that some providers leave null."""
+    return value if isinstance(value, str) else ""
+
+
+def listed(holder: Json, key: str) -> list[Any]:
+    """The list under a key. Google's APIs take one object in place of a list, so that becomes a list here."""
+    value = holder.get(key)
+    if isinstance(value, dict):
+        value = holder[key] = [value]
+    return value if isinstance(value, list) else []
+
+
+def _without_lone_surrogates(raw: bytes) -> bytes:
+    return _SURROGATES.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], raw)
+
+
+def _kept_every_key(raw: bytes, value: Any) -> bool:
+    # A key that the parser dropped takes its quotes with it. Only an escaped quote could make up for them.
+    return orjson.dumps(value).count(b'"') == raw.count(b'"') and rb"\u0022" not in raw
+
+
+def _load_warily(text: str, *, arguments: bool) -> Any:
+    try:
+        return _vetted(json.loads(text, object_pairs_hook=_object), 1, arguments)[0]
+    except RecursionError:
+        raise _too_deep() from None
+
+
+def _object(pairs: list[tuple[str, Any]]) -> Json:
+    merged = dict(pairs)
+    differs = len(merged) < len(pairs) and any(merged[key] != value for key, value in pairs)
+    return Doubled(merged) if differs else merged
+
+
+def _vetted(value: Any, depth: int, arguments: bool) -> tuple[Any, bool]:
+    """Enforce the nesting limit, and carry `Doubled` up to the top of the arguments that hold it."""
+    if not isinstance(value, dict | list):
+        return value, False
+    if depth > MAX_RESPONSE_NESTING:
+        raise _too_deep()
+    doubled = isinstance(value, Doubled)
+    if doubled and not arguments:
+        raise UnreadableError("An event of the response repeats a key, so clients could read it differently.")
+    children: Any = value
+    for key in list(value) if isinstance(value, dict) else range(len(value)):
+        children[key], below = _vetted(children[key], depth + 1, arguments or key in _ARGUMENT_KEYS)
+        doubled |= below and arguments
+    return Doubled(value) if doubled and isinstance(value, dict) else value, doubled
+
+
+def _too_deep() -> LimitError:
+    return LimitError(f"The response is nested more than {MAX_RESPONSE_NESTING} levels deep.")
