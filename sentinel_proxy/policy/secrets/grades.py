@@ -1,0 +1,129 @@
+"""Whether a name and a value amount to a secret.
+
+Hiding a harmless value costs a judge a little context. Guarding one stops honest work later. So it takes more to be
+guarded than to be hidden.
+"""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+
+SHORTEST = 8
+
+
+class Grade(IntEnum):
+    """How a value is treated."""
+
+    HARMLESS = 0
+    HIDDEN = 1  # scrubbed where it stands
+    QUIET = 2  # also remembered and scrubbed elsewhere, but too like a word to stop a call for
+    GUARDED = 3  # also kept from leaving
+
+
+class Naming(IntEnum):
+    """What a name says of its value."""
+
+    SETTING = 0  # `TOKEN_URL`, `AWS_REGION`: something public
+    NOTHING = 1
+    PERHAPS = 2  # `sort_key`, `token`: programs use these words for other things too
+    SECRET = 3
+    PASSWORD = 4  # chosen by a person, so it may look like anything
+
+
+def _one_of(words: str) -> str:
+    return f"(?:{'|'.join(words.split())})"
+
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_SETTINGS = _one_of("""
+    ids? names? user(?:name)? e?mail files? path dir sock url uri endpoint host(?:name)? domain port region zone bucket
+    model version type kind mode method provider backend scopes? header field label prefix pattern regex format length
+    size count limit ttl timeout expiry expires at in algorithm env environment level locale lang tz timezone image tag
+    branch project issuer audience arn error message hint policy class hashers? validators? fingerprint origins? title
+""")
+_KEY_KINDS = "api access secret private signing encryption master license service account auth app admin client deploy"
+_NAMINGS = tuple(
+    (re.compile(pattern), naming)
+    for pattern, naming in (
+        (rf"\b{_SETTINGS}$|\b(?:public|publishable|pub|page|next|continuation|cursor|idempotency)\b", Naming.SETTING),
+        (r"passw|passphrase|\wpass\b(?<!bypass)(?<!compass)|\w (?:pass|pwd)$", Naming.PASSWORD),
+        (
+            rf"secret(?!ar)|credential|{_one_of(_KEY_KINDS)} ?keys?\b|\w ?token\b|auth\b|\bauthorization$",
+            Naming.SECRET,
+        ),
+        (r"keys?\b|tokens?\b|\bauth(?!or)", Naming.PERHAPS),
+    )
+)
+_STAND_IN = re.compile(
+    r"(?i)^(?:[<\[{(%]|\$[{(]|\$[a-z_]+$|(?-i:\$[A-Z_0-9]+$)|your|process\.env|os\.environ)"
+    r"|\$\{|\{\{|\{\w*\}|%s|\.\.\.|…|\*\*\*|xxxx|redacted|placeholder|change[_-]?(?:me|this|it)|replace[_-]?(?:me|with)"
+    r"|[_-]here$|^(.)\1+$"
+)
+_EVERYDAY = re.compile(
+    "(?i)"
+    + _one_of("""
+        localhost development production postgres(?:ql)? password username disabled required optional undefined
+        anonymous standard external internal rabbitmq minioadmin keycloak database same-origin
+    """)
+)
+_PUBLIC = re.compile(
+    r"[a-zA-Z][\w+.-]*://\S*|(?:~|\.{0,2})/(?:[a-z_.][\w.@ -]*|Users|Library)(?:/[\w.@ -]*)*"
+    r"|[\w./-]+\.(?:json|ya?ml|toml|pem|key|crt|txt|py|[jt]sx?|html|db|sqlite3?|log)"
+    r"|[\w.+-]+@[\w-]+(?:\.[a-z]+)+|(?:[a-z0-9-]+\.)+(?:com|net|org|io|dev|local|internal)(?::\d+)?"
+    r"|[v^~>=]*\d+(?:[.:/-]\d+)+(?:T[\d:.+Z-]+)?|(?:localhost|[a-z]+):\d+"
+)
+_MADE_UP = re.compile(r"(?i)(?<![a-z])(?:test|fake|dummy|mock|sample|foo|invalid|wrong|demo)|example|^password\d*$")
+_WORDS = re.compile(r"[_:@-]*(?:(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+)[_.:/ -]*+)++\d?")
+_PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
+_REFERENCE = re.compile(r"[&*!@-]*[A-Za-z_][\w$]*(?:(?:\??\.|::|->)[A-Za-z_][\w$]*)+!?|_*[a-z][a-z\d]*(?:_[a-z\d]+)+")
+
+
+def words_of(name: str) -> list[str]:
+    """The words of a name in any style, in lower case."""
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+@lru_cache(maxsize=4096)
+def naming(name: str) -> Naming:
+    """What this name, of at most a line's length, says of its value."""
+    words = " ".join(words_of(name))
+    found = next((naming for pattern, naming in _NAMINGS if pattern.search(words)), Naming.NOTHING)
+    return Naming.SECRET if found is Naming.PERHAPS and name.isupper() else found
+
+
+def looks_random(value: str) -> bool:
+    """Whether letters, capitals and digits take turns more often than they do in names."""
+    sample = value[:64]
+    return len(value) >= 16 and len(_PIECE.findall(sample)) * 3.3 > len(sample)
+
+
+def is_stand_in(value: str) -> bool:
+    """Whether this only marks the place where a secret would go."""
+    return _STAND_IN.search(value[:200]) is not None or _EVERYDAY.fullmatch(value) is not None
+
+
+def grade(name: str, value: str, *, literal: bool, in_secret_file: bool = False) -> Grade:
+    """Grade a named value. `literal` says that it cannot be an expression in a program."""
+    named, sample = naming(name[-80:]), value[:200]
+    if len(value) < SHORTEST or (named < Naming.PERHAPS and not in_secret_file):
+        return Grade.HARMLESS
+    if is_stand_in(value) or _PUBLIC.fullmatch(sample):
+        return Grade.HARMLESS
+    wordy = _WORDS.fullmatch(sample) is not None and not looks_random(value)
+    if in_secret_file:
+        return _grade_in_file(named, value, wordy)
+    if not literal and (wordy or (_REFERENCE.fullmatch(sample) and not looks_random(value))):
+        return Grade.HARMLESS
+    if named is Naming.PERHAPS:
+        return Grade.HIDDEN if looks_random(value) and " " not in value else Grade.HARMLESS
+    if " " in value:
+        return Grade.HIDDEN if named is Naming.PASSWORD else Grade.HARMLESS
+    return Grade.HIDDEN if wordy or (_MADE_UP.search(sample) and not looks_random(value)) else Grade.GUARDED
+
+
+def _grade_in_file(named: Naming, value: str, wordy: bool) -> Grade:
+    if named >= Naming.PERHAPS:
+        return Grade.QUIET if wordy and len(value) < 12 else Grade.GUARDED
+    if named is Naming.SETTING:
+        return Grade.QUIET if looks_random(value) else Grade.HARMLESS
+    return Grade.QUIET if wordy or " " in value or value.isdigit() else Grade.GUARDED
