@@ -117,6 +117,12 @@ def listed(holder: Json, key: str) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
+def replace(node: Json, new: Json) -> None:
+    """Change an object in place, so that the list which holds it need not be found."""
+    node.clear()
+    node.update(new)
+
+
 def _without_lone_surrogates(raw: bytes) -> bytes:
     return _SURROGATES.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], raw)
 

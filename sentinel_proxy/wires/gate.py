@@ -217,10 +217,10 @@ class Gate:
                 payload = framing.payload(raw)
                 original = load_exactly(payload)
                 for event in reader.revise(original, place, plan):
-                    if event is not original:
-                        out.append(framing.write(event))
-                    else:
+                    if event is original:
                         out.append(raw if event == load_exactly(payload) else framing.write(event, raw))
+                    elif not isinstance(framing, Whole):
+                        out.append(framing.write(event))
         if not isinstance(framing, Whole) and (text := plan.addition()):
             out += [b"" if closing else framing.between, *map(framing.write, reader.append(text))]
         return out + closing

@@ -24,7 +24,7 @@ from sentinel_proxy.conversation import (
     Turn,
 )
 from sentinel_proxy.wires.documents import expecting, listed, string
-from sentinel_proxy.wires.readable import Slot, readable, slots
+from sentinel_proxy.wires.readable import Slot, has_text, on_top, readable, slots
 from sentinel_proxy.wires.reader import Reader, text_parts
 
 type Site = tuple[str, Any, Any]
@@ -313,92 +313,7 @@ class History(Sequence[Turn]):
                 value[:] = kept
 
 
-def has_text(part: Json) -> bool:
-    """A block of the user's or the system's holds text: plain, or as a document or a search result."""
-    if isinstance(part.get("text"), str):
-        return True
-    return (part.get("type") in ("document", "search_result") or "guardContent" in part) and bool(readable(part))
-
-
-def on_top(text: str, old: str) -> str:
-    """Two texts, with a blank line between them unless the upper one ends its line itself."""
-    return text + old if not old or text.endswith("\n") else f"{text}\n\n{old}"
-
-
-def put_on_json(value: Any, text: str) -> Json:
-    """A tool's own JSON with text first in it."""
-    if not isinstance(value, dict):
-        return {"warning": text, "output": value}
-    first = next(iter(value), None)
-    if first in ("output", "content", "result", "error") and isinstance(value[first], str):
-        return {**value, first: on_top(text, value[first])}
-    return {"warning": text, "output": value}
-
-
 def function_tool(node: Json, schema: Any, kind: str = "function") -> tuple[Tool, Json]:
     """An entry for `History.tools`."""
     schema = schema if isinstance(schema, dict) else {}
     return Tool(string(node.get("name")), string(node.get("description")), schema, kind), node
-
-
-def replace(node: Json, new: Json) -> None:
-    """Change an object in place, so that the list which holds it need not be found."""
-    node.clear()
-    node.update(new)
-
-
-class BlockHistory(History):
-    """Formats whose calls and results are blocks in the messages of two roles."""
-
-    assistant_role = "assistant"
-
-    @abstractmethod
-    def is_output(self, block: Json) -> bool:
-        """A block of a user message is a call's result."""
-
-    @abstractmethod
-    def call_block(self, call: Call) -> Json:
-        """A new block for a call."""
-
-    @abstractmethod
-    def output_block(self, call: Call) -> Json:
-        """A new block for a call's result, which `write_output` will fill."""
-
-    def scan_messages(self) -> None:
-        """Add the sites of every message."""
-        for message in listed(self.request, self.messages_key):
-            role = message.get("role")
-            if role == self.assistant_role:
-                self.add_reply(message)
-                continue
-            role = "system" if role in ("system", "developer") else "user"
-            if isinstance(message.get(self.content_key), str):
-                self.sites.append((role, message, self.content_key))
-            for block in listed(message, self.content_key):
-                if self.is_output(block):
-                    self.sites.append(("output", message, block))
-                elif has_text(block):
-                    self.sites.append((role, message, block))
-
-    def blocks(self, message: Json) -> list[Json]:
-        """A message's content as a list."""
-        content = message.get(self.content_key)
-        if isinstance(content, str):
-            return [self.text_part(content)] if content else []
-        return listed(message, self.content_key)
-
-    def add_call(self, messages: list[Json], call: Call) -> None:
-        messages[-1][self.content_key] = [*self.blocks(messages[-1]), self.call_block(call)]
-
-    def add_output(self, reply: int | None, call: Call, text: str) -> None:
-        if reply is None:
-            return
-        self.write_output(block := self.output_block(call), call, text)
-        # The results of one reply belong together, at the top of one message.
-        if last := self.last_output_after(reply):
-            message = last[1]
-        else:
-            fresh = [{"role": "user", self.content_key: []}]
-            [message] = self.inserted.setdefault(id(self.sites[reply][1][-1]), fresh)
-        blocks = message[self.content_key]
-        blocks.insert(max((at + 1 for at, each in enumerate(blocks) if self.is_output(each)), default=0), block)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from sentinel_proxy.conversation import Json
+
 type Slot = tuple[Any, Any]
 """A container, and the key or index under which it holds a string."""
 
@@ -47,3 +49,23 @@ def readable(value: Any, *, free: bool = False) -> str:
     if isinstance(value, str):
         return value
     return "\n".join(holder[key] for holder, key in slots([value], 0, free=free))
+
+
+def has_text(part: Json) -> bool:
+    """A block of the user's or the system's holds text: plain, or as a document or a search result."""
+    if isinstance(part.get("text"), str):
+        return True
+    return (part.get("type") in ("document", "search_result") or "guardContent" in part) and bool(readable(part))
+
+
+def on_top(text: str, old: str) -> str:
+    """Two texts, with a blank line between them unless the upper one ends its line itself."""
+    return text + old if not old or text.endswith("\n") else f"{text}\n\n{old}"
+
+
+def put_on_json(value: Any, text: str) -> Json:
+    """A tool's own JSON with text first in it."""
+    first = next(iter(value), None) if isinstance(value, dict) else None
+    if first in ("output", "content", "result", "error") and isinstance(value[first], str):
+        return {**value, first: on_top(text, value[first])}
+    return {"warning": text, "output": value}

@@ -113,11 +113,16 @@ def socket_kind(path: str) -> Literal["spoken", "unspoken", "other"]:
 
 
 def read_frame(path: str, frame: bytes) -> Request | None:
-    """The request in a client's frame on a spoken socket, or None if the frame starts no reply."""
+    """The request in a client's frame on a spoken socket, or None if the frame starts no reply.
+
+    Raises what `read` does.
+    """
     document = load_request(_plain(frame, ""))
-    if isinstance(document, dict) and document.get("type") == "response.create":
-        return Request(SOCKET, path, frame, document, socket=True)
-    return None
+    kind = document.get("type") if isinstance(document, dict) else None
+    # Steering makes the provider start a reply by itself, and named streams interleave their replies.
+    if kind in ("response.steer", "response.append") or (kind == "response.create" and document.get("stream_id")):
+        raise UnspokenError("The proxy guards one reply at a time on a socket, each begun by `response.create`.")
+    return Request(SOCKET, path, frame, document, socket=True) if kind == "response.create" else None
 
 
 def error_frame(message: str) -> bytes:

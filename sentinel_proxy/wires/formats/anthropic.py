@@ -5,15 +5,18 @@ from collections.abc import Iterator
 from typing import Any
 
 from sentinel_proxy.conversation import Call, Json, Output, Tool
+from sentinel_proxy.errors import UnreadableError
+from sentinel_proxy.wires.block_history import BlockHistory
 from sentinel_proxy.wires.blocks import BEGIN, CLOSE, FINISH, GROW, OPEN, OTHER, WIND_UP, BlockReader, Step
 from sentinel_proxy.wires.documents import dump, listed, load_exactly, string
-from sentinel_proxy.wires.history import BlockHistory, function_tool
+from sentinel_proxy.wires.history import function_tool
 from sentinel_proxy.wires.readable import Slot, readable, slots
 from sentinel_proxy.wires.reader import Reader
 from sentinel_proxy.wires.wire import INVOKE, RAW_PREDICT, Wire, has_messages
 
 _BINDING_BETA = "thinking-binding-controls-2026-08-01"
 _ERROR_TYPES = {400: "invalid_request_error", 403: "permission_error", 413: "request_too_large"}
+_BODY_KEYS = frozenset({"content", "content_block", "delta", "message"})
 _STEPS = {"content_block_stop": CLOSE, "message_delta": WIND_UP, "message_stop": FINISH, "error": FINISH}
 
 
@@ -29,6 +32,8 @@ class AnthropicReader(BlockReader):
         return not _is_message(event)
 
     def step(self, event: Json) -> tuple[Step, Json, Any]:
+        if len(_BODY_KEYS & event.keys()) > 1 and event.get("type") != "error":
+            raise UnreadableError("An event of the response is of two kinds at once.")
         if "content_block" in event:
             return OPEN, event, event["content_block"]
         if "delta" in event and "index" in event:

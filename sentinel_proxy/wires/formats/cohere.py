@@ -5,7 +5,8 @@ from typing import Any
 
 from sentinel_proxy.conversation import Json
 from sentinel_proxy.wires.documents import listed, string
-from sentinel_proxy.wires.formats.chat import ChatHistory, MessageReader, call_nodes, take_call
+from sentinel_proxy.wires.drafts import Draft
+from sentinel_proxy.wires.messages import MessageHistory, MessageReader, call_nodes, take_call
 from sentinel_proxy.wires.reader import END, FLOW, FOLLOW, HOLD, LINGER, Pace, Plan, text_parts
 from sentinel_proxy.wires.wire import Wire, has_messages
 
@@ -69,7 +70,7 @@ class CohereReader(MessageReader):
             holder["finish_reason"] = "COMPLETE"
         return [*before, event]
 
-    def _revise_call(self, event: Json, draft: Any, plan: Plan) -> list[Json]:
+    def _revise_call(self, event: Json, draft: Draft, plan: Plan) -> list[Json]:
         if draft not in plan.withheld:
             event.update({"index": plan.kept[draft]} if plan.withheld else {})
             return [event]
@@ -104,8 +105,10 @@ def _text_events(index: int, text: str) -> list[Json]:
     return _events("content", index, "content", {"type": "text", "text": ""}, {"text": text})
 
 
-class CohereHistory(ChatHistory):
+class CohereHistory(MessageHistory):
     """Chat Completions' history, but a reply with calls has no `content` at all."""
+
+    reader = CohereReader
 
     def clear_content(self, message: Json) -> None:
         message.pop("content", None)

@@ -7,12 +7,13 @@ from typing import Any
 
 from sentinel_proxy.conversation import Call, Json, Output, Tool
 from sentinel_proxy.errors import UnreadableError
+from sentinel_proxy.wires.block_history import BlockHistory
 from sentinel_proxy.wires.blocks import BEGIN, CLOSE, FINISH, GROW, OPEN, OTHER, BlockReader, Step
 from sentinel_proxy.wires.documents import dump, listed, string
 from sentinel_proxy.wires.drafts import Draft
 from sentinel_proxy.wires.framings.aws import EventStream
 from sentinel_proxy.wires.framings.base import Framing
-from sentinel_proxy.wires.history import BlockHistory, function_tool
+from sentinel_proxy.wires.history import function_tool
 from sentinel_proxy.wires.readable import Slot, readable, slots
 from sentinel_proxy.wires.reader import Reader, text_parts
 from sentinel_proxy.wires.wire import INVOKE, Wire, has_messages

@@ -6,14 +6,15 @@ from typing import Any
 
 from sentinel_proxy.conversation import Call, Json, Output, Reply, Tool
 from sentinel_proxy.errors import UnreadableError
+from sentinel_proxy.wires.block_history import BlockHistory
 from sentinel_proxy.wires.documents import listed, string
 from sentinel_proxy.wires.drafts import Draft
 from sentinel_proxy.wires.framings.base import Framing
 from sentinel_proxy.wires.framings.sse import ServerSentEvents
 from sentinel_proxy.wires.framings.values import Array
-from sentinel_proxy.wires.history import BlockHistory, function_tool, put_on_json
+from sentinel_proxy.wires.history import function_tool
 from sentinel_proxy.wires.limits import MAX_RESPONSE_NESTING
-from sentinel_proxy.wires.readable import Slot, readable, slots
+from sentinel_proxy.wires.readable import Slot, put_on_json, readable, slots
 from sentinel_proxy.wires.reader import FLOW, FOLLOW, HOLD, Pace, Plan, Reader, text_parts
 from sentinel_proxy.wires.wire import Wire
 

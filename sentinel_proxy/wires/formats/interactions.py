@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from sentinel_proxy.conversation import Call, Json, Output, Tool
+from sentinel_proxy.errors import UnreadableError
 from sentinel_proxy.wires.blocks import BEGIN, CLOSE, FINISH, GROW, OPEN, OTHER, WIND_UP, BlockReader, Step
 from sentinel_proxy.wires.documents import dump, listed, string
 from sentinel_proxy.wires.formats.gemini import google_error
-from sentinel_proxy.wires.history import History, function_tool, has_text, put_on_json
-from sentinel_proxy.wires.readable import Slot, readable, slots
+from sentinel_proxy.wires.history import History, function_tool
+from sentinel_proxy.wires.readable import Slot, has_text, put_on_json, readable, slots
 from sentinel_proxy.wires.reader import Pace, Plan, Reader, text_parts
 from sentinel_proxy.wires.wire import Wire
 
@@ -30,7 +31,9 @@ class InteractionsReader(BlockReader):
     def read(self, event: Json) -> Pace:
         self.id = self.id or string((event.get("interaction") or event).get("id"))
         if event.get("outputs") or string(event.get("event_type")).startswith("content."):
-            raise ValueError("it uses the retired `outputs` form of Interactions")
+            raise UnreadableError(
+                "The response uses an older form of Interactions, with `outputs` in place of `steps`."
+            )
         return super().read(event)
 
     def step(self, event: Json) -> tuple[Step, Json, Any]:
@@ -53,7 +56,7 @@ class InteractionsReader(BlockReader):
         known = {draft.id: index for index, draft in self.drafts.items()}
         indexes: list[Any] = []
         for block in blocks:
-            indexes.append(known.pop(block.get("id"), self.next_index) if _is_call(block) else -1)
+            indexes.append(known.pop(string(block.get("id")), self.next_index) if _is_call(block) else -1)
             if _is_call(block):
                 self.take_block(indexes[-1], block)
                 self.note(indexes[-1])
@@ -167,7 +170,9 @@ class InteractionsHistory(History):
         return string(node.get("id"))
 
     def add_call(self, messages: list[Json], call: Call) -> None:
-        self.insert_call(messages, {"type": "function_call", "id": call.id, "name": call.name, "arguments": call.arguments})
+        self.insert_call(
+            messages, {"type": "function_call", "id": call.id, "name": call.name, "arguments": call.arguments}
+        )
 
     def write_output(self, node: Json, call: Call, text: str) -> None:
         node.update(name=call.name, result=text, is_error=True)

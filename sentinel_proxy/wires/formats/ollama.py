@@ -6,9 +6,9 @@ from typing import Any
 
 from sentinel_proxy.conversation import Call, Json
 from sentinel_proxy.wires.documents import listed, string
-from sentinel_proxy.wires.formats.chat import ChatHistory, MessageReader
 from sentinel_proxy.wires.framings.base import Framing
 from sentinel_proxy.wires.framings.values import Lines
+from sentinel_proxy.wires.messages import MessageHistory, MessageReader
 from sentinel_proxy.wires.reader import END, FLOW, HOLD, Pace, Plan
 from sentinel_proxy.wires.wire import Wire, has_messages
 
@@ -60,7 +60,7 @@ def _message(event: Json) -> Json:
     return message if isinstance(message, dict) else {}
 
 
-class OllamaHistory(ChatHistory):
+class OllamaHistory(MessageHistory):
     """A result names its tool, and older clients send no ids."""
 
     reader = OllamaReader

@@ -41,7 +41,9 @@ class Responses(Wire):
             return False
         first = listed(dict(request), "input")[:1]
         typical = not {"tools", "previous_response_id", "max_output_tokens"}.isdisjoint(request)
-        return not isinstance(request["input"], dict) and (typical or any(isinstance(item, dict) and "role" in item for item in first))
+        return not isinstance(request["input"], dict) and (
+            typical or any(isinstance(item, dict) and "role" in item for item in first)
+        )
 
     def whole(self, text: str, model: str, serial: str, target: str) -> Json:
         head = {"id": f"resp_{serial}", "object": "response", "created_at": int(time.time()), "model": model}
@@ -63,4 +65,11 @@ class Responses(Wire):
     def error_event(self, message: str) -> Json:
         # The reference puts the fields at the top; the SDKs raise, and Codex reports, only what is under `error`.
         body = openai_error(502, message)
-        return {"type": "error", "code": body["error"]["code"], "message": message, "param": None, "status": 502, **body}
+        return {
+            "type": "error",
+            "code": body["error"]["code"],
+            "message": message,
+            "param": None,
+            "status": 502,
+            **body,
+        }

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from sentinel_proxy.conversation import Call, Json, Output, Tool
-from sentinel_proxy.wires.documents import listed, string
+from sentinel_proxy.wires.documents import listed, replace, string
 from sentinel_proxy.wires.formats.responses import items
 from sentinel_proxy.wires.formats.responses.reader import ResponsesReader
-from sentinel_proxy.wires.history import History, function_tool, on_top, replace
-from sentinel_proxy.wires.readable import Slot, readable, slots
+from sentinel_proxy.wires.history import History, function_tool
+from sentinel_proxy.wires.readable import Slot, on_top, readable, slots
 from sentinel_proxy.wires.reader import Reader
 
 _BUILT_IN = {

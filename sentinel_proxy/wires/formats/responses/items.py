@@ -23,8 +23,7 @@ _HOSTED = ("mcp_call", "clock_call", "web_search_call", "x_search_call", "file_s
 _KEPT = ("id", "call_id", "status", "caller", "internal_chat_message_metadata_passthrough")
 _ENVELOPE = frozenset({"type", "execution", "environment", "created_by", "pending_safety_checks", *_KEPT})
 _BLANK_IMAGE = (
-    "data:image/png;base64,"
-    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg=="
+    "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg=="
 )
 
 
@@ -50,8 +49,8 @@ def arguments_of(item: Json) -> Any:
     """A call's arguments, wherever its type keeps them."""
     if item.get("actions"):
         return {key: item[key] for key in ("action", "actions") if item.get(key)}
-    if key := ARGUMENT_KEYS.get(item["type"]):
-        return item.get(key)
+    if item["type"] in ARGUMENT_KEYS:
+        return item.get(ARGUMENT_KEYS[item["type"]])
     return {key: value for key, value in item.items() if key not in _ENVELOPE and value is not None}
 
 

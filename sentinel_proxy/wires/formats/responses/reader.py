@@ -9,7 +9,7 @@ from sentinel_proxy.wires.blocks import BEGIN, CLOSE, FINISH, GROW, OPEN, OTHER,
 from sentinel_proxy.wires.documents import string
 from sentinel_proxy.wires.formats.responses import items
 from sentinel_proxy.wires.readable import readable
-from sentinel_proxy.wires.reader import Pace, Plan, text_parts
+from sentinel_proxy.wires.reader import FLOW, Pace, Plan, text_parts
 
 type _Part = tuple[int, int]
 """The index of an item, and of a part in its content."""
@@ -17,7 +17,10 @@ type _Part = tuple[int, int]
 _TEXT_DELTA = "response.output_text.delta"
 _TEXT_CLOSINGS = ("response.output_text.done", "response.content_part.done", "response.output_item.done")
 _ENDINGS = ("response.completed", "response.incomplete", "response.failed", "response.cancelled", "response.done")
-_ARGUMENT_EVENTS = {"function_call": "response.function_call_arguments", "custom_tool_call": "response.custom_tool_call_input"}
+_ARGUMENT_EVENTS = {
+    "function_call": "response.function_call_arguments",
+    "custom_tool_call": "response.custom_tool_call_input",
+}
 _CALL_EVENTS = ("response.shell_call_command", "response.apply_patch_call")
 _RESULT_KEYS = ("output", "outputs", "results")
 
@@ -36,6 +39,7 @@ class ResponsesReader(BlockReader):
         self._by_id: dict[str, int] = {}
         self._opened: set[int] = set()
         self._sequence: int | None = None
+        self._last_sequence = 0
         self._reworded: dict[_Part, list[str]] | None = None
         self._changed: set[_Part] = set()
         self._added: tuple[int, Json] | None = None
@@ -46,12 +50,14 @@ class ResponsesReader(BlockReader):
         return string(event.get("type")).startswith("response.") or isinstance(event.get("output"), list)
 
     def streamed(self, event: Json) -> bool:
-        return not isinstance(event.get("output"), list)
+        return not isinstance(event.get("output"), list) or string(event.get("type")).startswith("response.")
 
     def step(self, event: Json) -> tuple[Step, Json, Any]:
         kind = event.get("type")
         if kind == _TEXT_DELTA:
             return GROW, event, event
+        if event.get("item") and (event.get("response") or not self.streamed(event)):
+            raise UnreadableError("An event of the response is of two kinds at once.")
         if isinstance(event.get("item"), dict):
             return OPEN if kind == "response.output_item.added" else CLOSE, event, event
         if not self.streamed(event):
@@ -66,7 +72,10 @@ class ResponsesReader(BlockReader):
         self._in_stream = self.streamed(event)
         if not self.id:
             self.id = string((event.get("response") or ({} if self._in_stream else event)).get("id"))
-        return super().read(event)
+        pace = super().read(event)
+        if pace is FLOW and not self.mentions:
+            self._last_sequence = event.get("sequence_number") or 0
+        return pace
 
     def index_of(self, holder: Json) -> int:
         item = holder.get("item")
@@ -119,7 +128,9 @@ class ResponsesReader(BlockReader):
         elif index in self.drafts:
             raise UnreadableError("A call in the response shares its index with another item.")
         elif kind.endswith("_call") or kind == "mcp_approval_request":
-            arguments = item.get("arguments") or {key: item[key] for key in ("action", "code", "queries") if key in item}
+            arguments = item.get("arguments") or {
+                key: item[key] for key in ("action", "code", "queries") if key in item
+            }
             name = item.get("name") or kind.removesuffix("_call")
             hosted = self.host(index, item.get("call_id") or item.get("id"), name, arguments)
             hosted.result.append(readable([item[key] for key in _RESULT_KEYS if key in item]))
@@ -249,7 +260,10 @@ class ResponsesReader(BlockReader):
         else:
             key, name = items.ARGUMENT_KEYS[block["type"]], _ARGUMENT_EVENTS[block["type"]]
             empty = {key: ""}
-            inner = [{"type": f"{name}.delta", **at, "delta": block[key]}, {"type": f"{name}.done", **at, key: block[key]}]
+            inner = [
+                {"type": f"{name}.delta", **at, "delta": block[key]},
+                {"type": f"{name}.done", **at, key: block[key]},
+            ]
         opening = {**block, **empty, "status": "in_progress"}
         return [
             {"type": "response.output_item.added", "output_index": index, "item": opening},
@@ -266,7 +280,7 @@ class ResponsesReader(BlockReader):
 
     def keep_alive(self, *, first: bool, text_held: bool) -> Json | None:
         # OpenAI sends this event itself. Codex counts only data events; the SDKs want `response.created` first.
-        return None if first else {"type": "keepalive"}
+        return None if first else {"type": "keepalive", "sequence_number": self._last_sequence}
 
 
 def message_item(text: str, item_id: str) -> Json:
@@ -276,7 +290,7 @@ def message_item(text: str, item_id: str) -> Json:
 
 
 def _is_message(item: Json) -> bool:
-    return item.get("type", "message") == "message" and item.get("role", "assistant") == "assistant"
+    return (item.get("type") or "message", item.get("role") or "assistant") == ("message", "assistant")
 
 
 def _copies(event: Json) -> list[tuple[int, Json, str]]:
