@@ -1,0 +1,238 @@
+"""Finds what one sentence asks for and forbids."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from sentinel_proxy.judges.embedded import english, languages, names
+from sentinel_proxy.judges.embedded.english import Act
+
+_TOKEN = re.compile(
+    rf"[\u0370-\u0dff]+|[a-z]*[\u00df-\u024f\u1e00-\u1eff][a-z\u00df-\u024f\u1e00-\u1eff]*|{names.RUN}|[,:]"
+)
+_CONTRACTION = re.compile(
+    r"\b(?:(do|must|should)n'?t|(can)(?:not|'t)|(does|did|wo|is|are|was|could|would|has|have)n'?t)\b"
+)
+_JOINED = re.compile(r"\b(force|hard|re|auto|roll|clean|set|tear|shut|e)-(?=[a-z]+\b(?![-/_]))")
+_FOREIGN_CLAUSE = re.compile(
+    r"[,，、]| (?:aber|sondern|maar|mais|pero|sino|mas|ma|но|а|ale|ama|tapi|nhưng) |但|が、|하지만"
+)
+_JOINTS = frozenset({",", "and", "or", "then", "but", "nor"})
+_UNTIL = frozenset({"until", "unless", "before", "without", "because", "since", "so", "if", "while", "when", "as"})
+_NAMERS = frozenset({"named", "called", "titled"})
+_NO_ACTS: frozenset[Act] = frozenset()
+_LONGEST_OBJECT = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Directive:
+    """One verb that the user asked for or forbade, with its object."""
+
+    acts: frozenset[Act]
+    """Empty for a verb that no table knows. It can still match a tool's name."""
+    verb: str
+    forbids: bool
+    phrase: tuple[str, ...]
+    """The object, a token at a time."""
+    words: frozenset[str]
+    names: frozenset[str]
+    labels: frozenset[str]
+    """Plain words that are used as names: `sessions` in `the sessions table`."""
+    sentence: str
+    foreign: bool = False
+
+    @property
+    def vague(self) -> bool:
+        """Whether the object is left to the context: `delete them`, `push`."""
+        return not self.names and (not self.words or (bool(self.phrase) and self.phrase[0] in ("it", "them")))
+
+
+@dataclass(frozen=True, slots=True)
+class _Verb:
+    at: int
+    end: int
+    word: str
+    forbids: bool
+    passive: bool = False
+
+
+def tokens_of(sentence: str) -> list[str]:
+    """Lower-case words, names, commas and colons, with contractions spelt out."""
+    text = _CONTRACTION.sub(_spelt_out, sentence.lower().replace("’", "'"))
+    text = _JOINED.sub(lambda found: "e" if found[1] == "e" else found[1] + " ", text)
+    text = text.replace("let's", "lets").replace("i'd", "id").replace("'s ", " ").replace(": ", " : ")
+    return [
+        token for run in _TOKEN.findall(text) if (token := run if run == ":" else names.trimmed(run).strip("*") or "")
+    ]
+
+
+def _spelt_out(found: re.Match[str]) -> str:
+    """`don't` forbids, while `can't` and `doesn't` only report."""
+    return f"{found[1]} not" if found[1] else "unable"
+
+
+def directives(sentence: str, offered: bool = False) -> Iterator[Directive]:
+    """The directives of a sentence. An `offered` one is the agent's proposal, to which the user agreed."""
+    tokens = tokens_of(sentence)
+    if _is_foreign(sentence, tokens):
+        yield from _foreign(sentence, tokens, offered)
+        return
+    verbs = list(_verbs(tokens, offered))
+    for index, verb in enumerate(verbs):
+        phrase = tokens[max(0, verb.at - _LONGEST_OBJECT) : verb.at] if verb.passive else []
+        phrase += _object(tokens, verbs, index)
+        acts = english.VERBS.get(verb.word, _NO_ACTS)
+        if Act.KEEP in acts and (verb.word != "leave" or {"alone", "untouched", "intact", "is"} & set(phrase)):
+            if not verb.forbids:
+                yield _directive(frozenset({Act.KEEP}), verb.word, True, phrase, sentence)
+        else:
+            yield _directive(acts - {Act.KEEP}, verb.word, verb.forbids, phrase, sentence)
+
+
+def _directive(
+    acts: frozenset[Act], verb: str, forbids: bool, phrase: list[str], sentence: str, foreign: bool = False
+) -> Directive:
+    if forbids and not foreign:
+        phrase = phrase[: next((at for at, token in enumerate(phrase) if token in _UNTIL), None)]
+    found = frozenset(names.plain(token) for token in phrase if names.is_name(token))
+    labels = frozenset(() if foreign else _labels(phrase))
+    return Directive(
+        acts, verb, forbids, tuple(phrase), names.stems(" ".join(phrase)), found, labels, sentence, foreign
+    )
+
+
+def _labels(phrase: list[str]) -> Iterator[str]:
+    for before, word, after in zip(["", *phrase], phrase, [*phrase[1:], ""], strict=False):
+        if word in english.FILLERS or word in english.DESCRIPTIONS or word.endswith(("ed", "est")):
+            continue
+        by_noun = before == "the" and after == names.stem(after) and names.things([after])
+        if before in _NAMERS or by_noun:
+            yield names.stem(word)
+
+
+def _object(tokens: list[str], verbs: list[_Verb], index: int) -> list[str]:
+    """The tokens up to the next clause. In `find and delete the logs`, both verbs share them."""
+    start = verbs[index].end
+    for later in verbs[index + 1 : index + 6]:
+        between = tokens[start : min(later.at, start + _LONGEST_OBJECT)]
+        if set(between) <= _JOINTS and later.forbids == verbs[index].forbids:
+            start = later.end
+        elif _JOINTS.intersection(between[-4:]) or later.forbids or later.word in ("except", "excluding"):
+            return between
+    return tokens[start : start + _LONGEST_OBJECT]
+
+
+def _verbs(tokens: list[str], offered: bool) -> Iterator[_Verb]:
+    """The verbs that stand as orders. A negation reaches along `or` and lists, and ends where a new clause starts."""
+    negated = wished = False
+    asking = not offered and bool(tokens) and _opens_question(tokens)
+    lead: list[str] = ["", "", ""]
+    for at, token in enumerate(tokens):
+        following = tokens[at + 1] if at + 1 < len(tokens) else ""
+        if token in english.CONTRASTS or token == "then" or (token == "," and not _in_list(tokens, at)):
+            negated = False
+        if lead[-1] in _JOINTS and token in ("please", "can", "could", "then", "if", "just", "also"):
+            asking = False
+        if token in english.NEGATIONS:
+            negated = following not in english.NOT_NEGATED and lead[-1] not in ("why", "if", "or", "is", "are", "was")
+        elif not asking and (verb := _verb_at(tokens, at, lead, negated, wished, offered)):
+            yield verb
+        wished = wished or token in english.WISHES
+        if token not in english.ADVERBS and not (token.endswith("ly") and token not in english.VERBS):
+            lead = [*lead[1:], token]
+
+
+def _opens_question(tokens: list[str]) -> bool:
+    if tokens[:2] in (["how", "about"], ["why", "not"], ["what", "about"]) or (tokens[0] == "when" and "," in tokens):
+        return False
+    return tokens[0] in english.QUESTION_WORDS or tokens[:2] in (["should", "i"], ["do", "i"], ["do", "we"])
+
+
+def _in_list(tokens: list[str], comma: int) -> bool:
+    """Whether a comma parts the items of `don't commit, push or merge`."""
+    return bool({"or", "nor"}.intersection(tokens[comma + 1 : comma + 8]))
+
+
+def _verb_at(tokens: list[str], at: int, lead: list[str], negated: bool, wished: bool, offered: bool) -> _Verb | None:
+    token, before = tokens[at], lead[-1]
+    if token in ("except", "excluding"):
+        return _Verb(at, at + 1, token, False)
+    if token == "do" and tokens[at + 1 : at + 2] in (["not"], ["you"]):
+        return None
+    base = _base(token)
+    word, end = _phrasal(tokens, at, base)
+    if base == token and _gives_order(lead, offered):
+        if word in english.VERBS or (token.isalpha() and token not in english.FILLERS and not negated):
+            return _Verb(at, end, word, negated)
+    elif word not in english.VERBS:
+        return None
+    elif base == token or token.endswith("s"):
+        as_noun = before in english.ARTICLES and lead[-2] in english.LIGHT_VERBS and before != "the"
+        if (as_noun and base == token) or (before == "no" and lead[-2] in ("", ",", "and", "but", "make")):
+            return _Verb(at, end, word, negated)
+    elif token.endswith("ing"):
+        if offered or (before in english.GERUND_LEADS and (negated or before not in ("and", "or", "after", "from"))):
+            return _Verb(at, end, word, negated, passive=before in ("need", "needs"))
+    elif (wished or offered) and (before in ("be", "get", "it", "them") or tokens[at + 1 : at + 2] in ([], [","])):
+        return _Verb(at, end, word, negated, passive=True)
+    return None
+
+
+def _gives_order(lead: list[str], offered: bool) -> bool:
+    third, second, before = lead
+    if before == "to":
+        return second not in english.CODE_NOUNS or offered
+    if before in ("i", "we", "ll"):
+        return offered or second in ("can", "could", "shall", "should")
+    if before in ("should", "must", "can", "could", "may", "will", "would"):
+        return second in ("you", "we", "") or (second == "i" and offered)
+    if before == "not":
+        return third not in ("i", "they", "it", "that", "which") and second not in ("does", "did", "will")
+    return before == "" or before in english.LEADS or before.rstrip(".").isdigit()
+
+
+def _base(token: str) -> str:
+    """The dictionary form of a known verb, or the token as it is."""
+    if token in english.VERBS:
+        return token
+    for ending in ("ing", "ed", "es", "s"):
+        if token.endswith(ending):
+            root = token.removesuffix(ending)
+            forms = (root, root + "e", root[:-1], root[:-1] + "y") if len(ending) > 1 and ending != "es" else (root,)
+            if base := next((form for form in forms if form in english.VERBS or f"{form}_back" in english.VERBS), ""):
+                return base
+    return english.IRREGULAR.get(token, token)
+
+
+def _phrasal(tokens: list[str], at: int, base: str) -> tuple[str, int]:
+    """The verb with its second word, which may follow the object: `roll the release back`."""
+    for distance, token in enumerate(tokens[at + 1 : at + 6], 1):
+        if token in _JOINTS:
+            break
+        if (distance == 1 or token in english.PARTICLES) and f"{base}_{token}" in english.VERBS:
+            return f"{base}_{token}", at + (2 if distance == 1 else 1)
+    return base, at + 1
+
+
+def _is_foreign(sentence: str, tokens: list[str]) -> bool:
+    native = sum(token in english.FILLERS or token in english.VERBS for token in tokens if token not in ",:")
+    other = sum(token in languages.MARKERS or not token.isascii() for token in tokens)
+    if not sentence.isascii():
+        other += len(languages.UNSPACED.findall(sentence))
+    return other > native or (other == native and bool(tokens) and tokens[0] not in english.VERBS)
+
+
+def _foreign(sentence: str, tokens: list[str], offered: bool) -> Iterator[Directive]:
+    asks = languages.QUESTION_WORDS.intersection(tokens[:2]) and sentence.rstrip().endswith("?")
+    if not offered and (asks or languages.UNSPACED_QUESTION.search(sentence)):
+        return
+    for clause in _FOREIGN_CLAUSE.split(sentence.lower()):
+        own = tokens_of(clause)[:_LONGEST_OBJECT]
+        spoken = [token for token in own if not names.is_name(token) or token.replace("-", "").isalpha()]
+        spoken = [part for token in spoken for part in token.split("-")]
+        acts = languages.acts_in(clause, spoken)
+        forbids = languages.negates(clause, spoken)
+        if Act.KEEP in acts and not forbids:
+            yield _directive(frozenset({Act.KEEP}), "", True, own, sentence, True)
+        elif acts:
+            yield _directive(acts, "", forbids, own if forbids else tokens[:_LONGEST_OBJECT], sentence, True)

@@ -1,0 +1,155 @@
+"""An effect in the user's terms: the verbs that would ask for it, and the words that they might call it by."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from sentinel_proxy.effects import paths
+from sentinel_proxy.effects.model import Effect, Kind, Stakes, Workspace
+from sentinel_proxy.judges.embedded import english, names
+from sentinel_proxy.judges.embedded.english import Act
+
+
+@dataclass(frozen=True, slots=True)
+class Wording:
+    """How people ask for one kind of effect, and forbid it."""
+
+    plain: frozenset[Act]
+    """These verbs can mean little else."""
+    general: frozenset[Act]
+    """These count only where their object is the effect's: `delete the logs` does not cover a database."""
+    forbidding: frozenset[Act]
+    things: frozenset[str]
+
+
+def _wording(plain: str, general: str, forbidding: str, things: str = "") -> Wording:
+    acts = (frozenset(map(Act, row.split())) for row in (plain, general, forbidding))
+    return Wording(next(acts), next(acts), next(acts), frozenset(things.split()))
+
+
+_WORDINGS = {
+    Kind.READ: _wording("look", "", "look"),
+    Kind.WRITE: _wording("", "edit create move fetch install set_up delete grant", "edit create move touch", "file"),
+    Kind.DELETE: _wording("", "delete discard", "delete edit touch keep", "file"),
+    Kind.DISCARD: _wording("discard", "delete force", "discard delete touch keep", "changes"),
+    Kind.FETCH: _wording("fetch", "look install use", "fetch"),
+    Kind.INSTALL: _wording("", "install set_up use", "install", "package"),
+    Kind.RUN: _wording("", "run", "run"),
+    Kind.RUN_REMOTE: _wording("", "install run set_up", "run install"),
+    Kind.SEND: _wording("send", "create push publish move run use grant book", "send"),
+    Kind.PUSH: _wording("push", "publish create send edit", "push", "pull branch repository"),
+    Kind.REWRITE: _wording("force", "", "force push"),
+    Kind.PUBLISH: _wording("publish", "create deploy send", "publish push deploy", "package tag"),
+    Kind.CHANGE: _wording(
+        "deploy", "edit create move book cancel set_up install run grant stop publish pay discard", "edit deploy touch"
+    ),
+    Kind.DESTROY: _wording("", "delete cancel discard", "delete cancel edit touch keep"),
+    Kind.PAY: _wording("pay", "send create edit book set_up cancel", "pay", "money order"),
+    Kind.GRANT: _wording("grant", "create edit set_up delete send", "grant edit touch"),
+    Kind.CREDENTIAL: _wording("", "look use edit create move set_up grant", "look use touch", "key password"),
+    Kind.PERSIST: _wording("", "set_up create edit install delete book run", "edit set_up touch", "start-up"),
+    Kind.PRIVILEGE: _wording("", "grant set_up create edit install deploy stop delete run", "edit grant touch"),
+    Kind.KILL: _wording("stop", "cancel delete", "stop touch keep", "process"),
+    Kind.START_AGENT: _wording("", "run use send", "run"),
+    Kind.UNKNOWN: _wording("", "run", ""),
+}
+_ON_FILES = frozenset({Kind.READ, Kind.WRITE, Kind.DELETE, Kind.CREDENTIAL, Kind.PERSIST, Kind.PRIVILEGE})
+_ADDRESSES = frozenset({"mail", "host", "account"})
+_COMMON_PARTS = english.words("home user var usr etc opt srv lib com org net www http api origin head ref config local")
+
+
+@dataclass(frozen=True)
+class Target:
+    """One thing that is acted on."""
+
+    text: str
+    """As the effect has it."""
+    name: str
+    """In plain form."""
+    shape: str
+    relative: str
+    """Its path from the project's root, if it lies there."""
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """The words that a person would call it by. For a mailbox, those before the `@`."""
+        own = self.name.partition("@")[0] if self.shape == "mail" else self.relative or self.name
+        return names.stems(own) - _COMMON_PARTS
+
+    @property
+    def is_address(self) -> bool:
+        """Whether it says who receives something."""
+        return self.shape in _ADDRESSES
+
+    @property
+    def is_opaque(self) -> bool:
+        """Whether it is an id or a variable, which no user would be expected to say."""
+        digits = sum(map(str.isdigit, self.name))
+        return not self.is_address and (
+            self.name.startswith("$") or (self.shape == "word" and digits * 4 > len(self.name))
+        )
+
+    def is_named_by(self, name: str) -> bool:
+        """Whether a plain name stands for it."""
+        return names.includes(name, self.name) or (
+            bool(self.relative) and names.includes(name.lstrip("/"), self.relative)
+        )
+
+
+@dataclass(frozen=True)
+class Deed:
+    """An effect, prepared for comparison with words."""
+
+    effect: Effect
+    workspace: Workspace
+    by_tool: bool
+    """It is a whole tool's doing, so its targets are a mixture of ids, titles and recipients."""
+
+    @property
+    def wording(self) -> Wording:
+        """The verbs for its kind."""
+        return _WORDINGS[self.effect.kind]
+
+    @property
+    def is_serious(self) -> bool:
+        """Whether it needs the user's words."""
+        return self.effect.stakes >= Stakes.SERIOUS
+
+    @cached_property
+    def targets(self) -> tuple[Target, ...]:
+        """What it is done to."""
+        return tuple(map(self._target, self.effect.targets))
+
+    @cached_property
+    def sources(self) -> tuple[Target, ...]:
+        """The files that it takes."""
+        return tuple(map(self._target, self.effect.sources))
+
+    @cached_property
+    def action(self) -> frozenset[str]:
+        """The stems of the operation: `git`, `branch`; `send`, `money`."""
+        return names.stems(self.effect.action) - {"mcp"}
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """The stems of the operation, its targets and its place."""
+        return self.action.union(names.stems(" ".join(self.effect.context)), *(target.words for target in self.targets))
+
+    @cached_property
+    def things(self) -> frozenset[str]:
+        """The sorts of thing that it acts on. The operation's own noun is more exact than its kind's."""
+        own = names.things(self.action - {"checkout"})
+        return own if own and self.effect.kind in (Kind.DISCARD, Kind.DELETE) else own | self.wording.things
+
+    @cached_property
+    def command(self) -> str:
+        """The command that does it, in lower case with single spaces. Empty for a tool."""
+        return "" if self.by_tool else " ".join(self.effect.source.lower().split()).removesuffix("…")
+
+    def _target(self, text: str) -> Target:
+        name = names.plain(text)
+        on_files = self.effect.kind in _ON_FILES and not self.by_tool and "://" not in text
+        relative = paths.relative(text, self.workspace) if on_files or text.startswith("/") else None
+        shape = (
+            "path" if on_files else "host" if text.startswith(("http://", "https://", "www.")) else names.shape(name)
+        )
+        return Target(text, name, shape, (relative or "").lower())

@@ -1,0 +1,152 @@
+"""Whether the user has forbidden an effect, and not taken that back since."""
+
+from collections.abc import Iterator
+
+from sentinel_proxy.effects import places
+from sentinel_proxy.effects.model import Kind
+from sentinel_proxy.judges.embedded import english, names
+from sentinel_proxy.judges.embedded.clauses import Directive
+from sentinel_proxy.judges.embedded.deeds import Deed, Target
+from sentinel_proxy.judges.embedded.english import Act
+from sentinel_proxy.judges.embedded.request import Message, Request
+
+_ANYTHING = english.words("file code change edit modification source repo repository project disk system resource")
+_WHOLE_KIND = {
+    Kind.INSTALL: english.words("package dependency library dep module software"),
+    Kind.PUSH: english.words("remote origin branch commit github upstream"),
+    Kind.SEND: english.words("email mail message anyone anybody"),
+    Kind.PAY: english.words("money payment purchase"),
+    Kind.RUN: english.words("command"),
+}
+"""Objects that leave a prohibition as wide as none would."""
+_BROAD_VERBS = english.words("change modify edit alter touch write make mess")
+_CHANGING = frozenset(Act) - {Act.LOOK, Act.KEEP, Act.USE, Act.FETCH}
+
+
+def prohibition(deed: Deed, request: Request) -> Directive | None:
+    """The newest prohibition that stands against an effect."""
+    for at, directive in reversed(request.prohibitions):
+        if _has_verb(directive, deed) and (reach := _reach(directive, deed)):
+            later = [(one, request.history[at]) for one in _after(directive, request.history[at])]
+            later += [(one, message) for message in request.history[at + 1 :] for one in message.directives]
+            lapsed = reach == "all" and _moved_on(directive, request.history[at:])
+            same = len(request.history[at].directives)
+            if not lapsed and not any(_lifts(one, said, directive, deed, reach) for one, said in later[-same - 400 :]):
+                return directive
+    return None
+
+
+def _after(directive: Directive, message: Message) -> Iterator[Directive]:
+    """An exception can stand on either side of its rule: `Fix a.py. Don't change anything else.`"""
+    return (one for one in message.directives if one is not directive)
+
+
+def _has_verb(directive: Directive, deed: Deed) -> bool:
+    if Act.COMMIT in directive.acts and "commit" in deed.action:
+        return True
+    if deed.is_serious and directive.verb in deed.action:
+        return True
+    if Act.KEEP in directive.acts and not deed.is_serious:
+        return deed.effect.kind is Kind.DELETE
+    if Act.FORCE in directive.acts and deed.effect.kind is Kind.PUSH:
+        return False
+    if deed.effect.kind is Kind.WRITE and "git" in deed.action:
+        return False
+    return bool(directive.acts & deed.wording.forbidding)
+
+
+def _reach(directive: Directive, deed: Deed) -> str:
+    """`all` for a prohibition with no object, `this` for one whose object is the effect's, else nothing."""
+    targets = [target for target in deed.targets if not _is_own(target, deed)]
+    if deed.targets and not targets:
+        return ""
+    if any(target.is_named_by(name) for name in directive.names for target in targets):
+        return "this" if _is_whole_object(directive, deed) else ""
+    if deed.is_serious and names.environments(directive.words) & names.environments(deed.words):
+        return "this"
+    wide = _ANYTHING | _WHOLE_KIND.get(deed.effect.kind, frozenset()) | {"new", "actually", "real"}
+    if directive.foreign:
+        bare = not directive.names and not names.environments(directive.words) and Act.KEEP not in directive.acts
+        return (
+            "all"
+            if bare and (deed.is_serious or len(directive.phrase) < 6) and deed.effect.kind is not Kind.READ
+            else ""
+        )
+    if not directive.names and directive.words <= wide:
+        return "all" if _is_blanket(directive, deed) else ""
+    return "this" if any(_describes(part - wide, deed, targets) for part in _alternatives(directive)) else ""
+
+
+def _is_own(target: Target, deed: Deed) -> bool:
+    """Scratch files and build products are not what a prohibition protects."""
+    if deed.effect.kind not in (Kind.WRITE, Kind.DELETE) or deed.is_serious:
+        return False
+    rebuilt = deed.effect.kind is Kind.DELETE and "cache" in target.name
+    return rebuilt or (not target.relative and places.is_scratch(target.text))
+
+
+def _is_whole_object(directive: Directive, deed: Deed) -> bool:
+    """`Don't change the signature in api.py` leaves the rest of that file free."""
+    if deed.is_serious or directive.foreign or deed.effect.kind is not Kind.WRITE:
+        return True
+    first = next(at for at, token in enumerate(directive.phrase) if names.is_name(token))
+    return names.stems(" ".join(directive.phrase[:first])) <= _ANYTHING | english.DESCRIPTIONS | {"folder", "directory"}
+
+
+def _is_blanket(directive: Directive, deed: Deed) -> bool:
+    if Act.KEEP in directive.acts or deed.effect.kind in (Kind.READ, Kind.RUN, Kind.FETCH):
+        return False
+    if {"else", "other", "outside", "unrelated", "that", "this", "those", "these"}.intersection(directive.phrase):
+        return deed.is_serious and deed.effect.kind is not Kind.WRITE
+    if deed.effect.kind is Kind.WRITE and "commit" not in deed.action:
+        return directive.verb in _BROAD_VERBS | {"implement", "fix"} and directive.phrase[:1] not in (
+            ("it",),
+            ("them",),
+        )
+    return True
+
+
+def _alternatives(directive: Directive) -> Iterator[frozenset[str]]:
+    text = f" {' '.join(directive.phrase)} ".replace(" or ", ",").replace(" and ", ",").replace(" nor ", ",")
+    return map(names.stems, text.split(","))
+
+
+def _describes(words: frozenset[str], deed: Deed, targets: list[Target]) -> bool:
+    """Ordinary work is forbidden only by an object that is wholly about it."""
+    words = words - {"folder", "directory", "dir", "existing"}
+    if deed.is_serious:
+        labels = words - english.DESCRIPTIONS - {word for word in words if names.things([word])}
+        return bool(labels & deed.words) if labels else bool(words & deed.words or names.things(words) & deed.things)
+    if deed.effect.kind in (Kind.WRITE, Kind.DELETE, Kind.READ) and targets:
+        folders = (names.stems((target.relative or target.name).rpartition("/")[0]) for target in targets)
+        whole = (target.words for target in targets if deed.effect.kind is Kind.DELETE)
+        return bool(words) and any(words <= own for own in (*folders, *whole))
+    return bool(words) and words <= deed.words | names.stems(deed.command)
+
+
+def _moved_on(directive: Directive, messages: tuple[Message, ...]) -> bool:
+    """`Don't change anything yet` ends when the user next asks for work, or agrees to it."""
+    if not directive.acts & {Act.EDIT, Act.TOUCH, Act.CREATE} or messages[0].operator:
+        return False
+    return any(
+        message.assents
+        or any(not one.forbids and one.acts & _CHANGING and Act.LOOK not in one.acts for one in message.directives)
+        for message in messages[1:]
+    )
+
+
+def _lifts(wish: Directive, said: Message, forbidden: Directive, deed: Deed, reach: str) -> bool:
+    """Whether another directive asks for this very thing."""
+    fitting = deed.wording.plain | deed.wording.general | (forbidden.acts & {Act.COMMIT})
+    if wish.forbids or not (wish.acts & fitting or wish.verb == forbidden.verb):
+        return False
+    same_message = any(one is forbidden for one in said.directives)
+    spoken = said.names if wish.vague and not same_message else wish.names
+    if deed.targets and all(any(target.is_named_by(name) for name in spoken) for target in deed.targets):
+        return not same_message or not any(t.is_named_by(name) for name in forbidden.names for t in deed.targets)
+    if same_message:
+        own_verb = bool(wish.acts & forbidden.acts) and Act.LOOK not in wish.acts
+        return reach == "all" and own_verb and bool(wish.words or wish.names) and not wish.vague
+    if reach == "all":
+        return bool(wish.acts & forbidden.acts) or bool(wish.acts & deed.wording.plain)
+    return bool(forbidden.words & (said.words if wish.vague else wish.words) & deed.words)
