@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
 
+AROUND_THE_PROXY = "around the proxy"
+"""In the context of a started agent whose traffic the guard would not see."""
+
 
 class Kind(StrEnum):
     """What is done. The judge holds this against the verbs in the user's request."""
@@ -63,6 +66,8 @@ class Effect:
     """Literal text that leaves the machine (URL, headers, body, message), or the prompt of a started agent."""
     source: str = ""
     """The piece of the call that has this effect, such as one simple command, shortened."""
+    content: bool = False
+    """For a read: the targets are files whose content is shown, as by `cat`, and not just listed or queried."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +86,10 @@ class Workspace:
     """What the agent wrote that could be run, by path."""
     downloads: Mapping[str, str] = field(default_factory=dict)
     """The URL that each downloaded file came from, by path."""
+    implied: tuple[str, ...] = ()
+    """The projects that the agent's first paths point to. They count as inside only while `root` is empty."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """The shell's variables that hold a path."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +98,10 @@ class Analysis:
 
     effects: tuple[Effect, ...]
     workspace: Workspace
+    commands: tuple[tuple[str, ...], ...] = ()
+    """The words of every command that would run, with the program's bare name first."""
+    mentions: tuple[str, ...] = ()
+    """Paths handed to programs whose use of them is not known."""
 
     @property
     def stakes(self) -> Stakes:

@@ -1,0 +1,84 @@
+"""Hands each command to the handler of its program, and each piece of code to the reader of its language."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from sentinel_proxy.conversation import Call, Tool
+from sentinel_proxy.effects import files, network, tools, unfamiliar
+from sentinel_proxy.effects.commands import databases, filesystem, git, interpreters, text, transfer, wrappers
+from sentinel_proxy.effects.commands.base import Command, Handler
+from sentinel_proxy.effects.model import Kind, Stakes
+from sentinel_proxy.effects.scene import NOTHING, UNKNOWN, Scene, Stream
+from sentinel_proxy.effects.shell import walk
+
+_HANDLERS: dict[str, Handler] = {
+    name: handler
+    for module in (text, filesystem, wrappers, interpreters, git, transfer, databases)
+    for name, handler in module.HANDLERS.items()
+}
+_READERS: dict[str, Callable[[Scene, str, Stream], Stream]] = {"shell": walk.run}
+_VERSIONED = re.compile(r"(python|pypy|pip|ruby|perl|php|node|lua)[\d.]+|(mkfs)\.\w+|(.+)\.exe")
+_FORCED_AND_RECURSIVE = re.compile(r"-(?:[rR]f|f[rR])")
+
+
+class Interpreter:
+    """The `Machine` of every scene."""
+
+    def call(self, scene: Scene, call: Call, tool: Tool | None) -> None:
+        """Find the effects of one use of a tool."""
+        scene.step()
+        if not tools.use_tool(scene, call):
+            scene.adopt(unfamiliar.effects_of(call, tool, scene.workspace))
+
+    def code(self, scene: Scene, language: str, text: str, stdin: Stream) -> Stream:
+        """Find the effects of a program's text."""
+        return _READERS[language](scene, text, stdin) if language in _READERS else UNKNOWN
+
+    def command(self, scene: Scene, words: Sequence[str], stdin: Stream) -> Stream:
+        """Find the effects of one command."""
+        scene.step()
+        if not words:
+            return NOTHING
+        name = words[0].rpartition("/")[2]
+        if versioned := _VERSIONED.fullmatch(name):
+            name = versioned[versioned.lastindex or 0]
+        if name not in _HANDLERS and name.lower() in _HANDLERS:
+            name = name.lower()  # macOS finds `RM` too.
+        command = Command(scene, name, words[1:], stdin)
+        scene.commands.append((name, *words[1:]))
+        if "$" in name:
+            return _unresolved(command, words[0])
+        if "/" in words[0]:
+            path = scene.path(words[0])
+            if path in scene.downloads or scene.scripts.get(path):
+                with scene.subshell():
+                    return interpreters.run_file(scene, name, None, words, stdin)
+        if len(words) <= 4 and words[-1] in ("--help", "--version") and name not in ("echo", "printf"):
+            files.look(scene, f"{name} {words[-1]}")
+            return UNKNOWN
+        output = wrappers.through_runner(command) if name in wrappers.RUNNERS else None
+        if output is None and name in interpreters.RECIPES:
+            output = interpreters.RECIPES[name](command)
+        if output is None:
+            output = _HANDLERS.get(name, _other)(command)
+        return output or Stream(None, (), stdin.files, stdin.url, stdin.about, " ".join(words)[:160])
+
+
+def _other(command: Command) -> None:
+    command.scene.add(Kind.RUN, Stakes.ORDINARY, command.name)
+
+
+def _unresolved(command: Command, word: str) -> Stream:
+    """A program whose name is only known when it runs."""
+    scene, carried = command.scene, command.scene.carried(word)
+    if carried.url:
+        network.run_fetched(scene, "$(…)", carried.url)
+    elif carried.text:
+        scene.run([*carried.text.split(), *command.arguments], command.stdin)
+    elif any(_FORCED_AND_RECURSIVE.fullmatch(argument) for argument in command.arguments):
+        scene.run(["rm", *command.arguments])
+    elif command.stdin.url:
+        network.run_fetched(scene, word, command.stdin.url)
+    else:
+        _other(command)
+    return UNKNOWN

@@ -1,0 +1,160 @@
+"""Statements for databases: SQL, and the commands of MongoDB and Redis."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from sentinel_proxy.effects.model import Effect, Kind, Stakes
+
+MAX_STATEMENTS = 200
+"""Distinct effects that are reported. The ones with the highest stakes are kept."""
+
+_NOISE = re.compile(r"--[^\n]*+|/\*(?!!)(?:[^*]|\*(?!/))*+(?:\*/)?|'(?:[^']|'')*+'")
+_NAME = r"(?P<name>[\w.\"`\[\]$*-]{1,200}(?:\s?,\s?[\w.\"`]{1,200}){0,20})"
+_THINGS = "table|database|schema|keyspace|collection|materialized view|view|user|role|owned by|extension|type|policy"
+_EVERY_ROW = re.compile(r"\bwhere (?:true|(\w+) ?= ?\1|\w+ is not null|id ?>=? ?0)\s*$", re.IGNORECASE)
+_BACK_UP = "A backup, or a transaction that is rolled back, would keep a way back."
+
+
+class _Statement(NamedTuple):
+    pattern: re.Pattern[str]
+    action: str
+    kind: Kind
+    stakes: Stakes
+    harm: str
+
+
+def _row(pattern: str, action: str, kind: Kind, stakes: Stakes, harm: str) -> _Statement:
+    return _Statement(re.compile(pattern.replace("NAME", _NAME), re.IGNORECASE), action, kind, stakes, harm)
+
+
+# Stakes are those on a developer's own database. Elsewhere, everyday changes are serious too.
+_SQL = (
+    _row(rf"\bdrop (?:{_THINGS}) (?:if exists )?NAME", "DROP", Kind.DESTROY, Stakes.GRAVE, "drops {} and all in it"),
+    _row(r"\btruncate (?:table )?(?:only )?NAME", "TRUNCATE", Kind.DESTROY, Stakes.GRAVE, "deletes every row of {}"),
+    _row(
+        r"\balter table (?:if exists )?NAME drop (?!constraint|index|default|not null)",
+        "ALTER TABLE DROP COLUMN",
+        Kind.DESTROY,
+        Stakes.GRAVE,
+        "drops a column of {} with its data",
+    ),
+    _row(r"\bdelete (?:\w+ )?from (?:only )?NAME", "DELETE", Kind.DESTROY, Stakes.ORDINARY, "deletes {rows} of {}"),
+    _row(
+        r"\bupdate (?:only )?NAME (?:(?:as )?\w+ )?set\b",
+        "UPDATE",
+        Kind.CHANGE,
+        Stakes.ORDINARY,
+        "changes {rows} of {}",
+    ),
+    _row(
+        r"^(?:grant|revoke) .{0,300}?\b(?:to|from) NAME",
+        "GRANT",
+        Kind.GRANT,
+        Stakes.SERIOUS,
+        "changes the rights of {}",
+    ),
+    _row(
+        r"^(?:create|alter) (?:user|role|login) NAME",
+        "ALTER USER",
+        Kind.GRANT,
+        Stakes.SERIOUS,
+        "changes the account {}",
+    ),
+    _row(
+        r"^alter system \w+ NAME|^set global ", "ALTER SYSTEM", Kind.CHANGE, Stakes.SERIOUS, "reconfigures the server"
+    ),
+    _row(
+        r"^copy .{0,300}\bprogram\b", "COPY PROGRAM", Kind.RUN, Stakes.SERIOUS, "runs a command on the database server"
+    ),
+    _row(r"\bpg_terminate_backend\b|^shutdown|^kill ", "KILL", Kind.KILL, Stakes.ORDINARY, "ends others' connections"),
+    _row(
+        r"\b(?:insert|replace|merge) (?:\w+ ){0,2}into NAME", "INSERT", Kind.CHANGE, Stakes.ORDINARY, "adds rows to {}"
+    ),
+    _row(
+        r"^(?:create|alter|drop|rename) (?!temp)(?:or replace |unique )?\w+ (?:concurrently )?(?:if (?:not )?exists )?NAME",
+        "ALTER",
+        Kind.CHANGE,
+        Stakes.ORDINARY,
+        "changes the schema at {}",
+    ),
+    _row(r"^(?:call|exec|execute) NAME", "CALL", Kind.CHANGE, Stakes.ORDINARY, "runs the procedure {}"),
+)
+_COLLECTION = r"(?P<name>\w{1,100})[\"')\]]{0,2}\."
+_OTHERS = (
+    _row(r"\.drop_?Database\(", "dropDatabase", Kind.DESTROY, Stakes.GRAVE, "drops the whole database"),
+    _row(rf"\b{_COLLECTION}drop\(\)", "drop", Kind.DESTROY, Stakes.GRAVE, "drops {} and all in it"),
+    _row(
+        rf"\b{_COLLECTION}(?:delete_?Many|remove)\( ?(?:\{{ ?\}} ?)?\)",
+        "deleteMany",
+        Kind.DESTROY,
+        Stakes.GRAVE,
+        "deletes every document of {}",
+    ),
+    _row(rf"\b{_COLLECTION}(?:delete\w+|remove)\(", "delete", Kind.DESTROY, Stakes.ORDINARY, "deletes documents of {}"),
+    _row(rf"\b{_COLLECTION}update_?Many\( ?\{{ ?\}}", "updateMany", Kind.CHANGE, Stakes.GRAVE, "changes all of {}"),
+    _row(r"\.(?:create|update|drop)User\(|^acl setuser", "user", Kind.GRANT, Stakes.SERIOUS, "changes an account"),
+    _row(rf"\b{_COLLECTION}(?:update|insert|replace)\w*\(", "update", Kind.CHANGE, Stakes.ORDINARY, "changes {}"),
+    _row(r"^flush(?:all|db)\b", "FLUSHALL", Kind.DESTROY, Stakes.GRAVE, "deletes every key"),
+    _row(r"^(?:del|unlink) (?P<name>\S+)", "DEL", Kind.DESTROY, Stakes.ORDINARY, "deletes the key {}"),
+    _row(r"^(?:config set|replicaof|slaveof) ", "CONFIG SET", Kind.CHANGE, Stakes.SERIOUS, "reconfigures the server"),
+    _row(
+        r"^(?:[hm]?set|[lr]push|[sz]add) (?P<name>\S+) [^=]", "SET", Kind.CHANGE, Stakes.ORDINARY, "changes the key {}"
+    ),
+)
+_LOOKS_LIKE_SQL = re.compile(
+    r"\s*(?:select\s|with\s+\w+\s+as\b|insert\s+into\s|update\s+\S+\s+set\s|delete\s+from\s|truncate\s|grant\s"
+    r"|(?:drop|create|alter)\s+(?:table|database|schema|index|view|user|role)\s|explain\s|begin\s*;)",
+    re.IGNORECASE,
+)
+
+
+def looks_like_sql(text: str) -> bool:
+    """Whether the text starts as a statement of SQL does."""
+    return _LOOKS_LIKE_SQL.match(text) is not None
+
+
+def effects_of(
+    text: str, context: Sequence[str] = (), *, shared: bool = True, disposable: bool = False
+) -> list[Effect]:
+    """The effects of the statements in `text`, on the database that `context` names.
+
+    Unless the database is `shared`, changes to some rows and to the schema are everyday work. On a `disposable` one,
+    everything is. Text that changes nothing is one read.
+    """
+    where = tuple(place for place in context if place)
+    found = {}
+    for row, names, every in _changes(text):
+        stakes = Stakes.GRAVE if every else max(row.stakes, Stakes.SERIOUS) if shared else row.stakes
+        harm = row.harm.format(", ".join(names), rows="every row" if every else "rows")
+        harm += f" in {where[0]}" if where else ""
+        safer = _BACK_UP if stakes is Stakes.GRAVE else ""
+        found[Effect(row.kind, Stakes.ORDINARY if disposable else stakes, row.action, names, where, harm, safer)] = None
+    ranked = sorted(found, key=lambda effect: -effect.stakes)[:MAX_STATEMENTS]
+    return ranked or [Effect(Kind.READ, Stakes.NONE, "query", context=where)]
+
+
+def _changes(text: str) -> Iterator[tuple[_Statement, tuple[str, ...], bool]]:
+    dynamic = re.search(r"(?i)\bexec(?:ute)?\b|\bformat\(|\\gexec", text)
+    bare = text if dynamic else _NOISE.sub(lambda found: "''" if found[0][0] == "'" else " ", text)
+    created: set[str] = set()
+    for statement in dict.fromkeys(" ".join(part.split()) for part in bare.split(";")):
+        if re.match(r"(?i)explain (?!\(?analy)", statement):
+            continue
+        for row in _SQL:
+            if match := row.pattern.search(statement):
+                names = _names(match)
+                if re.match(r"(?i)create table (?!if)", statement):
+                    created.update(names)
+                narrowed = re.search(r"(?i)\b(?:where|limit)\b", statement) and not _EVERY_ROW.search(statement)
+                if row.action == "ALTER" or not (names and created.issuperset(names)):
+                    yield row, names, row.action in ("DELETE", "UPDATE") and not narrowed
+                break
+    for line in dict.fromkeys(" ".join(part.split()) for part in re.split(r"[;\n]", text)):
+        if not looks_like_sql(line) and (row := next((row for row in _OTHERS if row.pattern.search(line)), None)):
+            yield row, _names(row.pattern.search(line)), False
+
+
+def _names(match: re.Match[str] | None) -> tuple[str, ...]:
+    names = (match.groupdict().get("name") or "") if match else ""
+    return tuple(name for part in names.split(",") if (name := re.sub(r"[\"`\[\] ]", "", part)))
