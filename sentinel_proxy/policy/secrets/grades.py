@@ -56,7 +56,7 @@ _NAMINGS = tuple(
 )
 _STAND_IN = re.compile(
     r"(?i)^(?:[<\[{(%]|\$[{(]|\$[a-z_]+$|(?-i:\$[A-Z_0-9]+$)|your|process\.env|os\.environ)"
-    r"|\$\{|\{\{|\{\w*\}|%s|\.\.\.|…|\*\*\*|xxxx|redacted|placeholder|change[_-]?(?:me|this|it)|replace[_-]?(?:me|with)"
+    r"|\$[{(]|`.+`|\{\{|\{\w*\}|%s|\.\.\.|…|\*\*\*|xxxx|redacted|placeholder|change[_-]?(?:me|this|it)|replace[_-]?(?:me|with)"
     r"|[_-]here$|^(.)\1+$"
 )
 _EVERYDAY = re.compile(

@@ -35,7 +35,7 @@ _ENTRY = re.compile(rb"(?<![\w.-])(?P<name>[A-Za-z_][\w.-]{0,80}+)" + _SIGN + rb
 _LINE = re.compile(rb"(?m)^(?: *\d+(?:\t|\xe2\x86\x92|[:|] ?))?([^\s=:#]{8,4096}+={0,2})\r?$")
 _NETRC = re.compile(rb"(?m)(?:\bpassword[ \t]+|^[^\s:]{1,200}:[\d*]{1,5}:[^\s:]{1,64}:[^\s:]{1,64}:)([^\s=:]\S{7,200})")
 _NAME_BYTES = bytes(byte for byte in range(128) if chr(byte).isalnum() or chr(byte) in "_-")
-_CODE = re.compile(rb"[&*!(\[]*[A-Za-z_$][\w$.:?>-]*[(\[<]")
+_CODE = re.compile(rb"[&*!(\[]*[A-Za-z_$][\w$.:?>-]*[(\[<{]")
 _END_OF_BARE = re.compile(rb"</|[&;,][\w-]{1,40}=|[,;)\]}.]{1,8}$")
 _SCHEMES = [re.compile(word + rb"[ \t]{1,8}([\w.~+/-]{8,}+=*)") for word in (b"bearer", b"basic", b": token")]
 _URL_PASSWORD = re.compile(rb"://[^\s:/@]{0,100}+:([^\s/\"']{8,200})@([\w.-]{1,200})")
@@ -106,7 +106,7 @@ def _named(name: str, found: re.Match[bytes], data: bytes, *, in_secret_file: bo
     start, end = found.span(form)
     literal = form != "bare" or in_secret_file or (name.isupper() and data.endswith(name.encode() + b"=", 0, start))
     if form == "bare":
-        if not in_secret_file and _CODE.match(data, start, end):
+        if not in_secret_file and _CODE.match(data, start, end) and (not literal or data[end - 1] in b"()[],"):
             return
         if trailer := _END_OF_BARE.search(data, start, end):
             end = trailer.start()
