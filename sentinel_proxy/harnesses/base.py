@@ -1,4 +1,8 @@
-"""What the guard needs to know of an agent, and the answers that hold for one that it does not know."""
+"""What the guard needs to know of an agent.
+
+Authorship is read from what a file or a command's output cannot forge: the client's labels, a block's position, and
+how the block opens. Where a block mixes authors, the user gets only what lies outside the outermost markers.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -6,12 +10,14 @@ from typing import Literal, Protocol
 
 from sentinel_proxy.conversation import Call, Conversation, Output, Text
 
+type Author = Literal["user", "operator", "harness", "model", "file", "output"]
+
 
 @dataclass(frozen=True, slots=True)
 class Part:
     """A piece of a `Text` with one author. Only `user` and `operator` have any authority."""
 
-    author: Literal["user", "operator", "harness", "model", "file", "output"]
+    author: Author
     """`operator`: an unknown agent's system prompt. `model`: a summary or a sub-agent's prompt. `file`: an expanded
     file. `output`: a command's or background task's result. Files and outputs are screened."""
     text: str
@@ -24,7 +30,9 @@ class Context:
     """What one request says about itself."""
 
     folders: tuple[str, ...] = ()
-    """The working directory, then any others that the user added."""
+    """The working directory, then any others that the user added. Empty if this request does not say."""
+    added_folders: tuple[str, ...] = ()
+    """Folders that the user added since the last reply. Later requests do not repeat them."""
     thread: str = ""
     """The agent's own id for this conversation or sub-agent, where it sends one."""
     parent: str = ""
@@ -58,12 +66,19 @@ class TextProtocol(Protocol):
     def stand_in(self, action: Action, reference: str) -> str:
         """Text that takes a withheld action's place, does nothing, and lets the agent carry on."""
 
+    def defuse(self, notice: str) -> str:
+        """The notice, changed so that nothing which it quotes can be taken for an action."""
+
 
 class Harness:
-    """An agent that is not known. Each known one overrides what it does differently."""
+    """An agent that takes each role at its word. Each real one overrides what it does differently."""
 
     name = "unknown"
     survives_unknown_tool = False
+
+    def recognises(self, conversation: Conversation, headers: Mapping[str, str]) -> bool:
+        """Whether this agent sent the request. The cost does not grow with the history."""
+        return False
 
     def context(self, conversation: Conversation, headers: Mapping[str, str]) -> Context:
         """Header names are in lower case."""
