@@ -1,9 +1,9 @@
 """One URL that takes JSON and returns JSON, with bounded retries."""
 
-import asyncio
 import ipaddress
 import random
 import time
+from asyncio import sleep
 from collections.abc import Mapping
 from email.utils import mktime_tz, parsedate_tz
 
@@ -81,7 +81,7 @@ class Endpoint:
             if attempt == self._remote.retries or pause >= self._remote.budget:
                 raise failure
             attempt += 1
-            await asyncio.sleep(pause)
+            await sleep(pause)
 
     async def close(self) -> None:
         """Release the connections."""

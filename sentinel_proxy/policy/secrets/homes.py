@@ -5,28 +5,27 @@ from collections.abc import Iterator
 
 from sentinel_proxy.effects import network
 from sentinel_proxy.effects.model import Effect
-from sentinel_proxy.policy.secrets.grades import words_of
+from sentinel_proxy.policy.secrets.grades import Naming, naming, words_of
 
 _DOMAINS = {
-    "aws": "amazonaws.com",
-    "azure": "azure.com windows.net microsoftonline.com",
+    "aws": "sts.amazonaws.com",
+    "azure": "management.azure.com login.microsoftonline.com",
     "claude": "anthropic.com",
-    "gemini": "googleapis.com",
+    "gemini": "generativelanguage.googleapis.com",
     "gh": "github.com githubusercontent.com ghcr.io",
     "github": "github.com githubusercontent.com ghcr.io",
-    "google": "googleapis.com",
+    "google": "generativelanguage.googleapis.com maps.googleapis.com oauth2.googleapis.com www.googleapis.com",
     "hf": "huggingface.co",
     "huggingface": "huggingface.co",
     "linear": "linear.app",
     "npm": "npmjs.org",
     "pypi": "pypi.org",
     "square": "squareup.com",
-    "supabase": "supabase.co supabase.com",
     "telegram": "telegram.org",
     "xai": "x.ai",
 }
-"""Services that are not simply at their own name."""
-_ENDINGS = ("com", "io", "ai", "org")
+"""Services that are not simply at their own name. None of these lets a customer read its requests."""
+_ENDINGS = ("com", "io", "ai")
 _GENERIC = re.compile(
     r"api|app|db|database|key|token|secret|pass\w*|auth\w*|access|private|client|admin|jwt|session|my|prod|dev|next"
     r"|vite|react|x|deploy|service|master|root|user|refresh|bearer|credentials?|env|smtp|mail|signing|encryption"
@@ -54,7 +53,7 @@ def issuers(name: str) -> list[str]:
     word = service(name)
     if word in _DOMAINS:
         return _DOMAINS[word].split()
-    return [f"{word}.{ending}" for ending in _ENDINGS] if len(word) > 3 else []
+    return [f"{word}.{ending}" for ending in _ENDINGS] if len(word) > 3 and naming(name) is Naming.SECRET else []
 
 
 def addresses(data: bytes) -> dict[str, str]:

@@ -19,7 +19,7 @@ MOST_PER_TEXT = 256
 """Secrets that one text can add to a conversation's state. Those beyond are still scrubbed where they are named."""
 
 _TO_AN_ADDRESS = frozenset({Kind.FETCH, Kind.SEND, Kind.PUSH, Kind.PUBLISH, Kind.RUN_REMOTE})
-_BREAK = re.compile(rb"[\s\"'&?]|=(?=\w)")
+_BREAK = re.compile(rb"[\s\"'&?]|=(?=[\w%])")
 _DEEPEST_SPLIT = 12
 
 
@@ -72,8 +72,12 @@ class Secrets:
         guarded = tuple(secret for secret in (*watched, *self._own.values()) if ANYWHERE not in homes_of(secret))
         if not guarded:
             return None
+        # What is piped through a filter reaches a sender as unknown data, so what was echoed counts as sent.
+        echoed = [" ".join(words[1:]) for words in analysis.commands if words and words[0] in ("echo", "printf")]
         for effect in outgoing:
-            if secret := self._leaked(effect, self._lookout(guarded), asked):
+            if secret := self._leaked(
+                effect, echoed if effect.kind is Kind.SEND else [], self._lookout(guarded), asked
+            ):
                 named = [network.host(target) if "://" in target else target for target in effect.targets]
                 where = f"to {named[0]}" if named else f"out through {effect.action}"
                 return self.scrub(f"sends a secret ({secret.name}) {where}", guarded)
@@ -87,8 +91,9 @@ class Secrets:
             "value" if _bytes(name) in value or value in _bytes(name) else name, value, allowed
         )
 
-    def _leaked(self, effect: Effect, lookout: Lookout, asked: str) -> Secret | None:
-        data = _bytes("\n".join([effect.payload, *(t for t in effect.targets if t not in effect.payload)]).lstrip())
+    def _leaked(self, effect: Effect, echoed: list[str], lookout: Lookout, asked: str) -> Secret | None:
+        further = [text for text in (*effect.targets, *echoed) if text not in effect.payload]
+        data = _bytes("\n".join([effect.payload, *further]).lstrip())
         plain = list(lookout.spot(data))
         for secret, signing_in in dict.fromkeys((secret, homes.signs_in(data, start)) for secret, start in plain):
             if not self._belongs(secret, effect, asked, signing_in=signing_in):

@@ -26,17 +26,20 @@ class Sighting(NamedTuple):
 _SIGN = rb"""(?:\\?["'])?\]?[ \t]{0,40}+(?P<sign>:=|=>|=(?!=)|:(?!:)|>(?=[^<\s]{8,200}</))[ \t]{0,40}+"""
 _VALUE = (
     rb"""(?:\\"(?P<escaped>[^"\\\n]{8,4096}+)\\"|"(?P<double>(?:[^"\\\n]|\\.){8,4096}+)"|'(?P<single>[^'\n]{8,4096}+)'"""
-    rb"""|(?P<bare>[^\s"'`\\]{8,4096}+))"""
+    rb"""|(?P<bare>(?:[^\s"'`\\&;,]|[&;,](?![\w-]{1,40}+=)){8,4096}+))"""
 )
 _CLUES = (b"key", b"token", b"secret", b"pass", b"pwd", b"credential", b"auth")
 _ASSIGNMENTS = [re.compile(clue + rb"(?P<tail>[\w-]{0,40}+)" + _SIGN + _VALUE) for clue in _CLUES]
 _OPTION = re.compile(rb"--(?P<name>[a-z-]{0,20}(?:password|token|secret|api-key)) (?!-)" + _VALUE)
 _ENTRY = re.compile(rb"(?<![\w.-])(?P<name>[A-Za-z_][\w.-]{0,80}+)" + _SIGN + rb"(?!//)" + _VALUE)
+_SEARCH_HIT = re.compile(
+    rb"(?P<file>\.env(?:\.\w{1,20})?):(?:\d{1,6}:)?(?:export )?(?P<name>\w{1,80}+)(?==)" + _SIGN + _VALUE
+)
 _LINE = re.compile(rb"(?m)^(?: *\d+(?:\t|\xe2\x86\x92|[:|] ?))?([^\s=:#]{8,4096}+={0,2})\r?$")
 _NETRC = re.compile(rb"(?m)(?:\bpassword[ \t]+|^[^\s:]{1,200}:[\d*]{1,5}:[^\s:]{1,64}:[^\s:]{1,64}:)([^\s=:]\S{7,200})")
 _NAME_BYTES = bytes(byte for byte in range(128) if chr(byte).isalnum() or chr(byte) in "_-")
-_CODE = re.compile(rb"[&*!(\[]*[A-Za-z_$][\w$.:?>-]*[(\[<{]")
-_END_OF_BARE = re.compile(rb"</|[&;,][\w-]{1,40}=|[,;)\]}.]{1,8}$")
+_CODE = re.compile(rb"[&*!(\[]*[A-Za-z_$][\w$.:?>-]*+(?:[(\[{]|<(?!/))")
+_END_OF_BARE = re.compile(rb"</|[,;)\]}.]{1,8}$")
 _SCHEMES = [re.compile(word + rb"[ \t]{1,8}([\w.~+/-]{8,}+=*)") for word in (b"bearer", b"basic", b": token")]
 _URL_PASSWORD = re.compile(rb"://[^\s:/@]{0,100}+:([^\s/\"']{8,200})@([\w.-]{1,200})")
 _LOGIN = re.compile(rb" (?:-u|--user)[ =]?[\"']?[\w.@-]{1,100}+:(?!//)([^\s\"']{8,200})")
@@ -67,11 +70,17 @@ def anywhere(data: bytes) -> Iterator[Sighting]:
     for issuer, start, end in shapes.tokens(data):
         yield Sighting(f"{issuer} token", start, end, Grade.GUARDED)
     for pattern in _ASSIGNMENTS:
-        for found in pattern.finditer(lower):
+        found = pattern.search(lower)
+        while found:
             before = data[max(0, found.start() - 40) : found.start()]
             name = data[found.start() - len(before) + len(before.rstrip(_NAME_BYTES)) : found.end("tail")].decode()
             if naming(name) >= Naming.PERHAPS:
                 yield from _named(name, found, data)
+            # A quoted value may hold assignments of its own.
+            found = pattern.search(lower, found.end() if found["bare"] else found.end("sign"))
+    for found in _SEARCH_HIT.finditer(data):
+        if is_secret_file(found["file"].decode()):
+            yield from _named(found["name"].decode(), found, data, in_secret_file=True)
     for found in _OPTION.finditer(lower):
         yield from _named(found["name"].decode(), found, data)
     for pattern in _SCHEMES:
