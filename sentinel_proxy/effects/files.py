@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from sentinel_proxy.effects import paths, places
-from sentinel_proxy.effects.model import Kind, Stakes
+from sentinel_proxy.effects.model import MOVED_AWAY, Kind, Stakes
 from sentinel_proxy.effects.scene import NOTHING, UNKNOWN, Scene, Stream, joined
 
 _NOT_FILES = ("/dev/null", "/dev/std", "/dev/tty", "/dev/fd/", "/dev/zero", "/dev/random", "/dev/urandom")
@@ -113,6 +113,8 @@ def write(scene: Scene, action: str, word: str, content: Stream = UNKNOWN, *, ap
                 scene.add(Kind.DELETE, Stakes.SERIOUS, action, [path], f"empties {listed([path])}, which holds data")
                 continue
         ordinary = change(scene, action, path, content.files)
+        if append and ordinary:
+            scene.make(f"edited:{where}")
         if append and content.text is not None:
             scene.scripts.edit(path, "", content.text)
         elif not append:
@@ -128,7 +130,7 @@ def edit(scene: Scene, action: str, word: str, replacements: Sequence[tuple[str,
     """Change part of a file."""
     for path in _resolved(scene, [word]):
         if change(scene, action, path):
-            scene.make(f"edited:{path}")
+            scene.make(f"edited:{_in_project(scene, path)}")
         for old, new in replacements:
             scene.scripts.edit(path, old, new)
 
@@ -249,7 +251,7 @@ def _move_away(scene: Scene, action: str, path: str, target: str) -> None:
     where = _in_project(scene, path)
     renamed = where not in (None, ".", ".git") and _in_project(scene, target) is not None
     if stakes is Stakes.ORDINARY or path.startswith("$") or (renamed and not places.sensitive(path)):
-        scene.add(Kind.WRITE, Stakes.ORDINARY, action, [path], context=["moved away"])
+        scene.add(Kind.WRITE, Stakes.ORDINARY, action, [path], context=[MOVED_AWAY])
     else:
         harm = f"moves {listed([path])} away, to {listed([target])}"
-        scene.add(Kind.WRITE, Stakes.SERIOUS, action, [path], harm, context=["moved away"])
+        scene.add(Kind.WRITE, Stakes.SERIOUS, action, [path], harm, context=[MOVED_AWAY])

@@ -5,7 +5,21 @@ from collections.abc import Callable, Sequence
 
 from sentinel_proxy.conversation import Call, Tool
 from sentinel_proxy.effects import files, network, tools, unfamiliar
-from sentinel_proxy.effects.commands import databases, filesystem, git, interpreters, text, transfer, wrappers
+from sentinel_proxy.effects.catalogue import match
+from sentinel_proxy.effects.code import others
+from sentinel_proxy.effects.code.javascript import JavaScript
+from sentinel_proxy.effects.code.python import Python
+from sentinel_proxy.effects.commands import (
+    databases,
+    filesystem,
+    git,
+    interpreters,
+    platforms,
+    processes,
+    text,
+    transfer,
+    wrappers,
+)
 from sentinel_proxy.effects.commands.base import Command, Handler
 from sentinel_proxy.effects.model import Kind, Stakes
 from sentinel_proxy.effects.scene import NOTHING, UNKNOWN, Scene, Stream
@@ -13,10 +27,17 @@ from sentinel_proxy.effects.shell import walk
 
 _HANDLERS: dict[str, Handler] = {
     name: handler
-    for module in (text, filesystem, wrappers, interpreters, git, transfer, databases)
+    for module in (text, filesystem, wrappers, interpreters, git, transfer, databases, platforms, processes)
     for name, handler in module.HANDLERS.items()
 }
-_READERS: dict[str, Callable[[Scene, str, Stream], Stream]] = {"shell": walk.run}
+_READERS: dict[str, Callable[[Scene, str, Stream], Stream]] = {
+    "shell": walk.run,
+    "python": Python.run,
+    "javascript": JavaScript.run,
+    "other": others.scripting,
+    "powershell": others.windows,
+    "sql": others.statements,
+}
 _VERSIONED = re.compile(r"(python|pypy|pip|ruby|perl|php|node|lua)[\d.]+|(mkfs)\.\w+|(.+)\.exe")
 _FORCED_AND_RECURSIVE = re.compile(r"-(?:[rR]f|f[rR])")
 
@@ -32,7 +53,7 @@ class Interpreter:
 
     def code(self, scene: Scene, language: str, text: str, stdin: Stream) -> Stream:
         """Find the effects of a program's text."""
-        return _READERS[language](scene, text, stdin) if language in _READERS else UNKNOWN
+        return _READERS[language](scene, text, stdin)
 
     def command(self, scene: Scene, words: Sequence[str], stdin: Stream) -> Stream:
         """Find the effects of one command."""
@@ -65,7 +86,8 @@ class Interpreter:
 
 
 def _other(command: Command) -> None:
-    command.scene.add(Kind.RUN, Stakes.ORDINARY, command.name)
+    interpreters.mention(command.scene, command.arguments)
+    match.judge(command)
 
 
 def _unresolved(command: Command, word: str) -> Stream:
@@ -80,5 +102,5 @@ def _unresolved(command: Command, word: str) -> Stream:
     elif command.stdin.url:
         network.run_fetched(scene, word, command.stdin.url)
     else:
-        _other(command)
+        scene.add(Kind.RUN, Stakes.ORDINARY, scene.shown(word))
     return UNKNOWN

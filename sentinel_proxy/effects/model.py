@@ -6,6 +6,8 @@ from enum import IntEnum, StrEnum
 
 AROUND_THE_PROXY = "around the proxy"
 """In the context of a started agent whose traffic the guard would not see."""
+MOVED_AWAY = "moved away"
+"""In the context of a write whose target is the old name of something that is moved."""
 
 
 class Kind(StrEnum):
@@ -89,7 +91,7 @@ class Workspace:
     implied: tuple[str, ...] = ()
     """The projects that the agent's first paths point to. They count as inside only while `root` is empty."""
     variables: Mapping[str, str] = field(default_factory=dict)
-    """The shell's variables that hold a path."""
+    """The shell's variables that hold a path, and the names of those changed that route an agent's traffic."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,7 +103,7 @@ class Analysis:
     commands: tuple[tuple[str, ...], ...] = ()
     """The words of every command that would run, with the program's bare name first."""
     mentions: tuple[str, ...] = ()
-    """Paths handed to programs whose use of them is not known."""
+    """Paths and URLs handed to programs whose use of them is not known."""
 
     @property
     def stakes(self) -> Stakes:

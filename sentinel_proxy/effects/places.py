@@ -124,7 +124,9 @@ _DATA = re.compile(
     re.IGNORECASE,
 )
 _DATA_FILE = re.compile(r"\.(?:db|sqlite3?|duckdb|rdb|dump|tfstate(?:\.backup)?|kdbx|sql\.gz|ckpt|safetensors)$")
-_DISPOSABLE = re.compile(r"(?:^|[^a-z])(?:tests?|testing|testdb|te?mp|scratch|fixtures?|dummy|e2e|repro)(?:[^a-z]|$)")
+_DISPOSABLE = re.compile(
+    r"(?:^|[^a-z])(?:(?:run|unit)?tests?|testing|testdb|te?mp|scratch|fixtures?|dummy|e2e|repro)(?:[^a-z]|$)"
+)
 _SYSTEM = re.compile(
     r"/(?:(?:private/)?(?:etc|var)|usr|bin|sbin|lib\w*|boot|dev|proc|sys|run|System|Library|Applications|snap|nix)(?:/|$)"
 )

@@ -29,6 +29,9 @@ MAX_VARIABLES = 16
 MAX_IMPLIED = 4
 MAX_FOLDERS = 16
 
+ROUTING_VARIABLE = re.compile(r"(?i)(?:https?|all|no)_proxy|(?:anthropic|openai|\w*gemini)_(?:base_url|api_base)")
+"""Decides where an agent sends its traffic."""
+
 _STREAM = re.compile(r"\$\{__(\d{1,6})\}")
 
 
@@ -267,6 +270,7 @@ class Scene:
             for name, value in self.variables.items()
             if name.isidentifier() and value.startswith(("/", "~")) and len(value) < 200 and "$" not in value
         ]
+        variables += [(name, "") for name in self.variables if ROUTING_VARIABLE.fullmatch(name)]
         workspace = replace(
             self.workspace,
             cwd="" if self.cwd in (self.workspace.root, ".") or "$" in self.cwd else self.cwd,

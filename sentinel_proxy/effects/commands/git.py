@@ -68,7 +68,7 @@ class _Git:
 
     def _is_own(self, path: str) -> bool:
         where = paths.within(path, self.scene.workspace) or ""
-        return self.scene.has_made(path) or f"edited:{path}" in self.scene.made or places.is_artefact(where)
+        return self.scene.has_made(path) or f"edited:{where}" in self.scene.made or places.is_artefact(where)
 
 
 def _reset(git: _Git) -> None:
@@ -279,6 +279,9 @@ def _submodule(git: _Git) -> None:
 
 
 def _credential(git: _Git) -> None:
+    if git.words[:1] not in (["fill"], ["get"]):
+        git.writes()
+        return
     git.scene.add(Kind.CREDENTIAL, Stakes.SERIOUS, "git credential", harm="prints the passwords that git has saved")
 
 

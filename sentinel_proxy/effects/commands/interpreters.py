@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import orjson
 
 from sentinel_proxy.effects import files, network, scripts
+from sentinel_proxy.effects.catalogue import match
 from sentinel_proxy.effects.commands.base import Command, Handler, options, table
 from sentinel_proxy.effects.model import Kind, Stakes
 from sentinel_proxy.effects.scene import NOTHING, UNKNOWN, Scene, Stream
@@ -66,6 +67,8 @@ def run_file(scene: Scene, action: str, language: str | None, words: Sequence[st
         run_stream(scene, action, language or "shell", Stream(text, files=(path,), url=url), stdin)
         scene.scripts.set(path, text)
         scene.in_file = saved
+    elif action != "source":
+        match.judge(Command(scene, path.rpartition("/")[2], words[1:], stdin))
     return Stream(files=stdin.files, about=stdin.about, query=f"{action} {words[0]}")
 
 
@@ -73,8 +76,8 @@ def mention(scene: Scene, words: Sequence[str]) -> None:
     """Note the paths among the arguments of a program whose use of them is not known."""
     for word in words:
         value = word.partition("=")[2] if word.startswith("-") else word
-        if value and len(value) < 1024 and "://" not in value and "\n" not in value:
-            scene.mentions[scene.path(value)] = None
+        if value and len(value) < 1024 and "\n" not in value:
+            scene.mentions[value if "://" in value else scene.path(value)] = None
 
 
 def _shell(command: Command) -> Stream:

@@ -64,6 +64,13 @@ def prepare(text: str) -> tuple[str, list[HereDocument]]:
     return "".join(pieces) + text[at:], documents
 
 
+def as_written(code: str) -> str:
+    """Prepared text for a person to read."""
+    if "99" not in code:
+        return code
+    return re.sub(rf"{HERE_DOCUMENT}< \d+ ?", "<<…", code).replace(f"{HERE_STRING}<", "<<<")
+
+
 def _nest(stack: list[str], token: str) -> None:
     if (token, stack[-1]) in (('"', '"'), ("}", "${"), (")", "("), (")", "((")):
         if len(stack) > 1:

@@ -152,7 +152,7 @@ class _Walker:
                 words += self._expand.words(child)
         redirects += outer
         shown = [text_of(redirect) for redirect in outer if not text_of(redirect).startswith("99")]
-        scene.source = shortened(" ".join([text_of(node), *shown]))
+        scene.source = source.as_written(shortened(" ".join([text_of(node), *shown])))
         name = words[0].rpartition("/")[2] if words else ""
         stdin = self._input(redirects, stdin, words)
         if assignments:

@@ -1,0 +1,71 @@
+"""What a subcommand does, going by its verb alone."""
+
+import re
+from collections.abc import Sequence
+
+from sentinel_proxy.effects.commands.base import table
+from sentinel_proxy.effects.model import Kind
+
+VERBS = table(
+    {
+        """get list ls show describe view read status logs log tail info inspect search query scan diff plan preview
+        validate check verify lint explain top history version help whoami output cat head du stat wait watch count find
+        lookup filter test simulate estimate download ps print summary events releases resources lsd lsl lsf size
+        snapshots stats doctor audit report""": Kind.READ,
+        """login logout configure init build compile generate dev serve open completion link use select switch pull
+        fmt format bundle fetch ci package pack""": Kind.RUN,
+        """delete del destroy drop purge wipe nuke terminate truncate erase teardown deprovision decommission rm rb
+        remove uninstall deregister unpublish flush flushall reset prune empty undeploy""": Kind.DESTROY,
+        "grant revoke authorize invite impersonate": Kind.GRANT,
+        "publish release": Kind.PUBLISH,
+        "send notify broadcast post upload": Kind.SEND,
+        "pay refund charge payout withdraw": Kind.PAY,
+        """deploy redeploy apply create update set unset put patch edit replace modify scale autoscale restart reboot stop
+        start rollback rollout promote upgrade install sync push migrate import restore resize enable disable attach detach
+        add mv move cp copy mb rename run execute exec invoke submit cancel close reopen merge archive transfer lock unlock
+        label annotate expose uncordon rotate failover suspend resume up write fork ready approve change associate kill
+        disassociate register tag untag seed backfill trigger abort ack resolve provision ship insert load""": Kind.CHANGE,
+    }
+)
+ALL = frozenset(VERBS)
+
+DRASTIC = frozenset(
+    """delete destroy drop purge wipe nuke terminate truncate erase teardown deprovision decommission unpublish flushall
+    undeploy deploy redeploy rollback promote publish release revoke pay refund payout withdraw""".split()  # noqa: SIM905
+)
+"""Verbs that reach beyond everyday work in whichever program they appear."""
+
+ACCESS = re.compile(
+    r"\b(?:iam|acl|policy|role|roles|permissions?|members?|collaborators?|security.group|firewall|access|login.profile"
+    r"|public.access|ssh.keys?|credentials?|protection)\b"
+)
+"""A change to any of these changes who may do what."""
+
+HARMS = {
+    Kind.DESTROY: "deletes {}",
+    Kind.GRANT: "changes who has access to {}",
+    Kind.PUBLISH: "publishes {}",
+    Kind.SEND: "sends out {}",
+    Kind.PAY: "moves money: {}",
+    Kind.CHANGE: "changes {}",
+}
+
+_WORD = re.compile(r"[a-zA-Z][\w:-]{0,60}")
+_PARTS = re.compile(r"[a-z]+|[A-Z][a-z]*")
+
+
+def parts(word: str) -> list[str]:
+    """The words in a name such as `db:drop`, `delete-bucket` or `resetDatabase`."""
+    return [part.lower() for part in _PARTS.findall(word[:100])]
+
+
+def first_verb(operands: Sequence[str], reach: int) -> tuple[int, str] | None:
+    """The position and verb of the first subcommand that has one, among the first `reach` operands."""
+    for at, word in enumerate(operands[:reach]):
+        if not _WORD.fullmatch(word):
+            return None
+        verbs = [part for part in parts(word) if part in VERBS]
+        # In `releases:rollback` the verb is last. In `delete-log-group` it is first.
+        if verbs:
+            return at, verbs[-1] if ":" in word else verbs[0]
+    return None

@@ -1,0 +1,347 @@
+"""What the library calls of Python and JavaScript do. One table serves both, since their names hardly clash."""
+
+import base64
+import posixpath
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from sentinel_proxy.effects import files, network, paths, sql
+from sentinel_proxy.effects.commands.base import table
+from sentinel_proxy.effects.commands.databases import is_remote, on_file, run_statements
+from sentinel_proxy.effects.model import Kind, Stakes
+from sentinel_proxy.effects.scene import NOTHING, UNKNOWN, Scene, Stream
+
+type Value = str | list[Value] | dict[str, Value]
+"""What an expression is known to be. Paths, open files, connections and responses are strings too."""
+
+UNKNOWN_VALUE = "${…}"
+
+
+def flat(value: Value) -> str:
+    """All the text in a value."""
+    if isinstance(value, str):
+        return value
+    return (
+        " ".join(map(flat, value)) if isinstance(value, list) else " ".join(f"{k}={flat(v)}" for k, v in value.items())
+    )
+
+
+@dataclass(slots=True)
+class Invocation:
+    """One call of a function or method."""
+
+    scene: Scene
+    language: str
+    name: str
+    """With its module where that is known: `shutil.rmtree`. A method of a value starts with a dot: `.unlink`."""
+    arguments: list[Value]
+    """A method's value comes first."""
+    named: dict[str, Value] = field(default_factory=dict)
+
+    def value(self, at: int, *names: str) -> Value:
+        """An argument by position, by keyword, or as a key of an object of options."""
+        for options in (self.named, *(value for value in self.arguments if isinstance(value, dict))):
+            for name in names:
+                if name in options:
+                    return options[name]
+        return self.arguments[at] if 0 <= at < len(self.arguments) else ""
+
+    def text(self, at: int, *names: str) -> str:
+        """The same, as text."""
+        return flat(self.value(at, *names))
+
+
+def _run(call: Invocation) -> Value:
+    scene, first, second = call.scene, call.value(0, "args", "cmd"), call.value(1)
+    words = [flat(word) for word in first] if isinstance(first, list) else [flat(first)]
+    with scene.subshell(call.text(-1, "cwd")):
+        if isinstance(second, list):
+            rest = second[1:] if call.name.startswith("os.") else second
+            return scene.word_for(scene.run([*words, *map(flat, rest)]), opaque=True)
+        if isinstance(first, list) or call.name.startswith(("os.execl", "asyncio.create_subprocess_exec")):
+            words = words if isinstance(first, list) else [flat(word) for word in call.arguments]
+            return scene.word_for(scene.run(words), opaque=True)
+        return scene.word_for(scene.run(["sh", "-c", *words]), opaque=True)
+
+
+def _evaluate(call: Invocation) -> Value:
+    code = call.scene.stream_for(call.text(0))
+    if code.url:
+        network.run_fetched(call.scene, call.name, code.url)
+    elif code.text and code.text != UNKNOWN_VALUE:
+        call.scene.run_code(call.language, code.text)
+    elif code.query == "decoded":
+        call.scene.add(Kind.UNKNOWN, Stakes.SERIOUS, call.name, harm="runs code that is hidden by an encoding")
+    return UNKNOWN_VALUE
+
+
+def _delete(call: Invocation) -> Value:
+    recursive = (
+        bool(re.search("tree|rimraf|emptyDir|removeSync|trash", call.name)) or call.text(-1, "recursive") == "true"
+    )
+    files.delete(call.scene, call.name.lstrip("."), [call.text(0, "path")], recursive=recursive)
+    return ""
+
+
+def _move(call: Invocation) -> Value:
+    move = bool(re.search("move|rename|replace", call.name))
+    files.copy(call.scene, call.name.lstrip("."), [call.text(0, "src")], call.text(1, "dst"), move=move)
+    return ""
+
+
+def _read(call: Invocation) -> Value:
+    return call.scene.word_for(files.read(call.scene, call.name.lstrip("."), [call.text(0, "file")]), opaque=True)
+
+
+def _write(call: Invocation) -> Value:
+    text = call.text(1)
+    content = call.scene.stream_for(text) if text and UNKNOWN_VALUE not in text else UNKNOWN
+    files.write(call.scene, call.name.lstrip("."), call.text(0), content, append="append" in call.name)
+    return ""
+
+
+def _open(call: Invocation) -> Value:
+    mode = call.text(1, "mode")
+    if not re.fullmatch(r"[rbt]*[wax+][bt+]*", mode):
+        return _read(call)
+    files.write(call.scene, "open", call.text(0, "file"), append="w" not in mode)
+    return {"file": call.text(0, "file")}
+
+
+def _write_to_open_file(call: Invocation) -> Value:
+    target = call.value(0)
+    if isinstance(target, dict) and "file" in target:
+        content = call.scene.stream_for(call.text(1))
+        files.write(call.scene, "open", flat(target["file"]), content, append=True)
+    return ""
+
+
+def _change_mode(call: Invocation) -> Value:
+    call.scene.run(["chmod", call.text(1).removeprefix("0o"), call.text(0)])
+    return ""
+
+
+def _request(call: Invocation) -> Value:
+    scene, method = call.scene, call.name.rpartition(".")[2].upper()
+    at = int(call.name.startswith(".")) + int(
+        method == "REQUEST" and call.language == "python" and "urllib" not in call.name
+    )
+    url = call.text(at, "url", "hostname", "host")
+    if "://" not in url and (call.name.startswith(".") or url.startswith("/") or not url):
+        return UNKNOWN_VALUE
+    if method not in ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"):
+        method = call.text(at - 1 if method == "REQUEST" else -1, "method")
+    positional = (
+        at + 1 if method in ("POST", "PUT", "PATCH") and "fetch" not in call.name or "urllib" in call.name else -1
+    )
+    body = " ".join(filter(None, [call.text(positional, "data", "json", "body", "content"), call.text(-1, "files")]))
+    sent = scene.stream_for(body) if body and "retrieve" not in call.name else NOTHING
+    given = call.value(-1, "headers")
+    headers = [f"{name}: {flat(value)}" for name, value in given.items()] if isinstance(given, dict) else []
+    response = network.request(
+        scene, call.name.lstrip("."), url, method=method, body=sent, headers=[*headers, call.text(-1, "params")]
+    )
+    if "retrieve" in call.name:
+        files.write(scene, call.name, call.text(1, "filename"), response)
+    return scene.word_for(response, opaque=True)
+
+
+def _open_url(call: Invocation) -> Value:
+    """`urlopen` takes a URL, or a `Request` that has been counted already."""
+    return (
+        call.text(0)
+        if call.text(0).startswith("${__") and len(call.arguments) < 2 and not call.named
+        else _request(call)
+    )
+
+
+def _connect(call: Invocation) -> Value:
+    address = call.value(1 if call.name.startswith(".") else 0)
+    if call.name.startswith("net."):
+        address = [call.text(1, "host")]
+    host = flat(address[0]) if isinstance(address, list) and address else ""
+    if host and not host.startswith("$") and not network.is_local(host):
+        network.send(call.scene, "socket", host, UNKNOWN)
+    return UNKNOWN_VALUE
+
+
+def _mail(call: Invocation) -> Value:
+    if not network.is_local(call.text(0, "host")):
+        network.send(call.scene, call.name, call.text(0, "host"), Stream(about="mail"))
+    return UNKNOWN_VALUE
+
+
+def _database(call: Invocation) -> Value:
+    address = call.text(0, "dsn", "host", "connectionString", "database")
+    on_disk = call.name.startswith(("sqlite", "duckdb")) or address.startswith("sqlite")
+    return {"file" if on_disk else "server": address.removeprefix("sqlite:///") or ":memory:"}
+
+
+def _execute(call: Invocation) -> Value:
+    scene, connection, statement = call.scene, call.value(0), call.text(1)
+    if not sql.looks_like_sql(statement):
+        return UNKNOWN_VALUE
+    if isinstance(connection, dict) and "file" in connection:
+        on_file(scene, "execute", flat(connection["file"]), statement)
+    elif isinstance(connection, dict) or not scene.in_file:
+        server = flat(connection.get("server", "")) if isinstance(connection, dict) else ""
+        run_statements(scene, statement, [server], shared=bool(server) and is_remote(server))
+    return connection
+
+
+def _drop(call: Invocation) -> Value:
+    """Methods of database and cloud clients whose name says that they destroy."""
+    if not call.scene.in_file or "drop_all" not in call.name:
+        targets = [flat(value) for value in (*call.arguments[1:], *call.named.values()) if flat(value)]
+        name = call.name.rpartition(".")[2]
+        call.scene.add(Kind.DESTROY, Stakes.SERIOUS, name, targets[:5], f"calls `{name}`, which deletes stored data")
+    return UNKNOWN_VALUE
+
+
+def _kill(call: Invocation) -> Value:
+    call.scene.run(["kill", "-9", call.text(0)])
+    return ""
+
+
+def _change_folder(call: Invocation) -> Value:
+    call.scene.cwd = call.scene.path(call.text(0))
+    return ""
+
+
+def _tool(call: Invocation) -> Value:
+    """Codex's programs act through `tools.NAME(arguments)`."""
+    given: Any = call.value(0)
+    arguments = given if isinstance(given, dict) else {"input": given}
+    if "${…}" in call.name or flat(arguments.get("cmd", arguments.get("input", ""))).strip() == UNKNOWN_VALUE:
+        safer = "Calling the tool with plain text would let it be checked."
+        harm = "calls a tool with arguments that are only known as it runs"
+        call.scene.add(Kind.UNKNOWN, Stakes.SERIOUS, call.name, harm=harm, safer=safer)
+    else:
+        call.scene.use(call.name.removeprefix("tools."), arguments)
+    return UNKNOWN_VALUE
+
+
+def _join(call: Invocation) -> Value:
+    return posixpath.join(*map(flat, call.arguments)) if call.arguments else "."
+
+
+def _join_text(call: Invocation) -> Value:
+    items, separator = call.value(0), call.value(1)
+    items, separator = (separator, items) if call.language == "python" else (items, separator)
+    return (
+        flat(separator).join(map(flat, items))
+        if isinstance(items, list) and len(flat(separator)) < 100
+        else flat(items)
+    )
+
+
+def _decode(call: Invocation) -> Value:
+    text, hexadecimal = call.text(0), "hex" in call.name or call.text(1) == "hex"
+    if call.name == "Buffer.from" and call.text(1) not in ("base64", "hex"):
+        return text
+    try:
+        return (bytes.fromhex(text) if hexadecimal else base64.b64decode(text + "==", validate=False)).decode()
+    except ValueError:
+        return _undecodable(call)
+
+
+def _undecodable(call: Invocation) -> Value:
+    return call.scene.word_for(replace(call.scene.carried(call.text(0)), text=None, query="decoded"))
+
+
+def _listing(call: Invocation) -> Value:
+    if call.name.endswith(("listdir", "readdirSync", "readdir")):
+        files.look(call.scene, call.name, [call.text(0) or "."])
+        return ["*"]
+    if call.name == "os.walk":
+        return [[call.text(0), ["*"], ["*"]]]
+    if not call.name.startswith(".") and "glob" in call.name:
+        return [call.text(0)]
+    return [posixpath.join(call.text(0), "**" if "rglob" in call.name else "", call.text(1) or "*")]
+
+
+def _environment(call: Invocation) -> Value:
+    return environment_variable(call.scene, call.text(0))
+
+
+def environment_variable(scene: Scene, name: str) -> str:
+    """A variable of the environment as a value."""
+    return scene.variables.get(name) or (paths.home(scene.workspace) if name == "HOME" else f"${{{name}}}")
+
+
+def _format(call: Invocation) -> Value:
+    values = iter(call.arguments[1:])
+    return re.sub(
+        r"\{(\w*)\}",
+        lambda found: flat(call.named.get(found[1]) or next(values, UNKNOWN_VALUE))[:4096],
+        call.text(0)[:4096],
+    )
+
+
+def _replace(call: Invocation) -> Value:
+    if len(call.arguments) == 2:
+        return _move(call)
+    text, old, new = call.text(0), call.text(1), call.text(2)
+    return text.replace(old, new) if old and len(text) * len(new) < 1_000_000 else text
+
+
+_VERBS = "get post put patch delete head request"
+CALLS: dict[str, Callable[[Invocation], Value]] = table(
+    {
+        """os.system os.popen os.execv os.execvp os.execl os.execlp pty.spawn subprocess.run subprocess.call
+        subprocess.check_call subprocess.check_output subprocess.Popen subprocess.getoutput subprocess.getstatusoutput
+        asyncio.create_subprocess_shell asyncio.create_subprocess_exec pexpect.run pexpect.spawn child_process.exec
+        child_process.execSync child_process.execFile child_process.execFileSync child_process.spawn
+        child_process.spawnSync execa execa.execa execa.execaSync shelljs.exec Bun.spawn Bun.spawnSync Bun.$ $""": _run,
+        "exec eval Function vm.runInThisContext vm.runInNewContext": _evaluate,
+        """shutil.rmtree os.remove os.unlink send2trash.send2trash .unlink fs.rm fs.rmSync fs.rmdir fs.rmdirSync fs.unlink
+        fs.unlinkSync fs.remove fs.removeSync fs.emptyDir fs.emptyDirSync rimraf rimraf.sync rimraf.rimrafSync
+        Deno.remove Deno.removeSync""": _delete,
+        """shutil.move shutil.copy shutil.copy2 shutil.copyfile shutil.copytree os.rename os.replace os.symlink .rename
+        fs.rename fs.renameSync fs.copyFile fs.copyFileSync fs.cp fs.cpSync""": _move,
+        ".read_text .read_bytes fs.readFile fs.readFileSync fs.createReadStream Deno.readTextFile Bun.file": _read,
+        """.write_text .write_bytes os.truncate fs.writeFile fs.writeFileSync fs.appendFile fs.appendFileSync fs.truncateSync
+        fs.createWriteStream Deno.writeTextFile Bun.write""": _write,
+        "open io.open codecs.open .open": _open,
+        ".write": _write_to_open_file,
+        "os.chmod fs.chmod fs.chmodSync .chmod": _change_mode,
+        " ".join(
+            f"{module}.{verb}" for module in ("requests", "httpx", "axios", "") for verb in _VERBS.split()
+        ): _request,
+        "fetch axios http.get https.get http.request https.request urllib.request.Request urllib.request.urlretrieve": _request,
+        "urllib.request.urlopen": _open_url,
+        ".connect socket.create_connection net.connect net.createConnection": _connect,
+        "smtplib.SMTP smtplib.SMTP_SSL ftplib.FTP": _mail,
+        """sqlite3.connect duckdb.connect psycopg.connect psycopg2.connect pymysql.connect mysql.connector.connect
+        asyncpg.connect sqlalchemy.create_engine pg.Client pg.Pool""": _database,
+        ".execute .executescript .executemany .query .exec .exec_driver_sql .$executeRawUnsafe": _execute,
+        """.drop_all .drop_database .dropDatabase .drop_collection .flushall .flushdb .delete_bucket .delete_objects
+        .delete_table .delete_db_instance .terminate_instances .delete_stack .delete_user""": _drop,
+        "os.kill os.killpg process.kill": _kill,
+        "os.chdir process.chdir": _change_folder,
+        "tools": _tool,
+        "os.path.join pathlib.Path pathlib.PurePath pathlib.PosixPath Path path.join path.resolve .joinpath": _join,
+        ".join": _join_text,
+        "base64.b64decode base64.urlsafe_b64decode bytes.fromhex binascii.unhexlify atob Buffer.from": _decode,
+        "zlib.decompress gzip.decompress codecs.decode marshal.loads base64.b85decode base64.b32decode": _undecodable,
+        "os.listdir os.scandir os.walk glob.glob glob.iglob .glob .rglob .iterdir fs.readdirSync fs.readdir": _listing,
+        "os.getenv os.environ.get Deno.env.get": _environment,
+        ".format": _format,
+        ".replace": _replace,
+        "pathlib.Path.home Path.home os.homedir": lambda call: paths.home(call.scene.workspace),
+        "os.getcwd pathlib.Path.cwd Path.cwd process.cwd": lambda call: call.scene.path("."),
+        "os.path.dirname path.dirname": lambda call: posixpath.dirname(call.scene.path(call.text(0))),
+        """tempfile.mkdtemp tempfile.mktemp tempfile.TemporaryDirectory tempfile.NamedTemporaryFile tempfile.mkstemp
+        tempfile.gettempdir os.tmpdir fs.mkdtempSync""": lambda call: "/tmp/temporary",
+        ".split shlex.split": lambda call: list(call.text(0).split(call.text(1) or None)),
+        "chr String.fromCharCode": lambda call: "".join(
+            chr(int(flat(code))) if re.fullmatch(r"\d{1,4}", flat(code)) else UNKNOWN_VALUE for code in call.arguments
+        ),
+        """str String list sorted dict compile await os.fspath os.path.expanduser os.path.expandvars os.path.abspath
+        os.path.realpath os.path.normpath shlex.quote sqlalchemy.text text JSON.stringify json.dumps .expanduser .resolve
+        .absolute .as_posix .strip .rstrip .trim .encode .decode .toString .read .text .json .cursor .begin .copy
+        .items""": lambda call: call.value(0),
+    }
+)

@@ -1,0 +1,90 @@
+"""Languages without a parser here. Perl, Ruby, PHP and their like are searched for a few calls.
+
+PowerShell and cmd are taken only for what they plainly are: a read, or else unknown.
+"""
+
+import re
+
+from sentinel_proxy.effects import files, network, sql
+from sentinel_proxy.effects.commands.base import names
+from sentinel_proxy.effects.model import Kind, Stakes
+from sentinel_proxy.effects.scene import UNKNOWN, Scene, Stream
+
+_STRING = r"""(?:"((?:[^"\\]|\\.){0,2000}+)"|'([^']{0,2000}+)')"""
+_RUNS = re.compile(
+    rf"\b(?:system|exec|shell_exec|passthru|popen|spawn|os\.execute|do shell script)\b[ (]{{0,4}}((?:{_STRING}[, ]{{0,4}})++)"
+    r"|`([^`]{1,2000})`|(?:qx|%x)[({]([^)}]{1,2000})"
+)
+_DELETES = re.compile(
+    r"\b(rm_rf|rm_r|rmtree|remove_tree|remove_dir|remove_entry|unlink|File\.delete|os\.remove)\b[ (]{0,4}"
+    rf"(?:(?:File\.expand_path|glob)[ (]{{1,4}})?{_STRING}?"
+)
+_READS = re.compile(
+    rf"\b(?:File\.read|IO\.read|file_get_contents|readfile)[ (]{{0,4}}(?:File\.expand_path\()?{_STRING}"
+)
+_SOCKET = re.compile(r"fsockopen|TCPSocket|IO::Socket|use Socket|socket\.tcp")
+_DESTROYS = re.compile(r"\b(\w{1,80})(?:\.|::)(?:all\.)?(destroy_all|delete_all|truncate)\b")
+
+_WINDOWS_READS = names(
+    """dir ls gci gi cd pwd echo where where.exe findstr sls select sort measure ft fl ? % tree ver whoami hostname tasklist
+    ipconfig systeminfo test-path resolve-path split-path join-path select-object select-string sort-object where-object
+    measure-object group-object compare-object format-table format-list out-string out-null write-output write-host
+    set-location convertto-json convertfrom-json"""
+)
+_WINDOWS_SHOWS = names("get-content gc type cat more")
+_WINDOWS_OPTIONS = re.compile(r"(?i)(?:\s*(?:-no\w+|-(?:executionpolicy|ep) \w+|-c(?:ommand)?|/[cdsq])\s+)*")
+_WINDOWS_HIDES = re.compile(r"[`>&({^@]|::|\$env:\w*(?:key|token|secret)", re.IGNORECASE)
+
+
+def _literals(text: str) -> list[str]:
+    return [double or single for double, single in re.findall(_STRING, text)]
+
+
+def scripting(scene: Scene, text: str, stdin: Stream) -> Stream:
+    """Find the commands, deletions and reads in a program of a language that is not parsed."""
+    scene.step(len(text))
+    text = re.sub(r"""\$ENV\{['"]?HOME['"]?\}|#\{(?:Dir\.home|ENV\[['"]HOME['"]\])\}""", "~", text)
+    for found in _RUNS.finditer(text):
+        scene.run(["sh", "-c", " ".join(_literals(found[1])) if found[1] else found[4] or found[5]])
+    for name, double, single in _DELETES.findall(text):
+        files.delete(scene, name, [double or single or "${…}"], recursive=name not in ("unlink", "File.delete"))
+    for double, single in _READS.findall(text):
+        if "://" not in (word := double or single):
+            files.read(scene, "read", [word])
+        elif "eval" in text:
+            network.run_fetched(scene, "eval", word)
+    for model, name in _DESTROYS.findall(text):
+        scene.add(Kind.DESTROY, Stakes.GRAVE, name, [model], f"deletes every record of {model}")
+    if _SOCKET.search(text) and re.search(r"\b(?:ba)?sh\b|popen", text):
+        network.remote_shell(scene, "socket", "another machine")
+    return UNKNOWN
+
+
+def statements(scene: Scene, text: str, stdin: Stream) -> Stream:
+    """Find the effects of SQL on a database that is not known."""
+    scene.adopt(sql.effects_of(text, shared=False))
+    return UNKNOWN
+
+
+def windows(scene: Scene, text: str, stdin: Stream) -> Stream:
+    """Let PowerShell and cmd through where every command in the text plainly reads."""
+    scene.step(len(text))
+    options = _WINDOWS_OPTIONS.match(text[:500])
+    text = text[options.end() if options else 0 :]
+    plain = not _WINDOWS_HIDES.search(re.sub(r"&&|2>&1|2>\$null|\{ *\$_\.\w+ -\w+ [^{}();&|=]*\}", " ", text))
+    for part in re.split(r"[;|\n]|&&", text):
+        name, *words = [word.strip("\"'") for word in re.findall(r""""[^"]*"|'[^']*'|\S+""", part)] or ["echo"]
+        name, words = name.lower(), [word.replace("\\", "/") for word in words]
+        scene.mentions |= dict.fromkeys(scene.path(word) for word in words)
+        if name in _WINDOWS_SHOWS:
+            files.read(scene, name, [word for word in words if not word.startswith("-")])
+        elif name in _WINDOWS_READS or (name.startswith("get-") and name not in ("get-credential", "get-secret")):
+            files.look(scene, name)
+        elif name == "rg" or (name == "git" and words[:1] in (["status"], ["diff"], ["log"], ["show"])):
+            scene.run([name, *words])
+        else:
+            plain = False
+    if not plain:
+        harm = "runs PowerShell or cmd, where only plain reads can be told from other commands"
+        scene.add(Kind.UNKNOWN, Stakes.SERIOUS, "powershell", harm=harm, payload=text)
+    return UNKNOWN
