@@ -3,8 +3,7 @@
 import codecs
 import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -25,15 +24,24 @@ class Doubled(dict[str, Any]):
     """An object in which a key stood twice with different values. Parsers disagree on which one counts."""
 
 
-@contextmanager
-def expecting(what: str) -> Iterator[None]:
-    """Turn a wrong shape, met anywhere inside, into an `UnreadableError`."""
-    try:
-        yield
-    except SHAPE_ERRORS as error:
-        raise UnreadableError(f"The {what} is malformed ({type(error).__name__}: {str(error)[:200]}).") from error
-    except RecursionError:
-        raise LimitError(f"The {what} is nested too deeply.") from None
+class Expecting:
+    """A context that turns a wrong shape, met anywhere inside, into an `UnreadableError`."""
+
+    def __init__(self, what: str) -> None:
+        self._what = what
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, RecursionError):
+            raise LimitError(f"The {self._what} is nested too deeply.") from None
+        if isinstance(error, SHAPE_ERRORS):
+            cause = f"{type(error).__name__}: {str(error)[:200]}"
+            raise UnreadableError(f"The {self._what} is malformed ({cause}).") from error
+
+
+READING_REQUEST, READING_RESPONSE = Expecting("request"), Expecting("response")
 
 
 def load_request(body: bytes) -> Any:

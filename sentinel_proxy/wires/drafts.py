@@ -37,8 +37,9 @@ class Draft:
 
     def identify(self, call_id: Any, name: Any, arguments: Any = None) -> None:
         """Take in an id, a name and a whole copy of the arguments, each of which may be blank."""
-        self.id = self.id or joined([string(call_id)])
-        if name := joined([string(name)]):
+        if call_id and not self.id:
+            self.id = joined([string(call_id)])
+        if name and (name := joined([string(name)])):
             self.ambiguous |= self.name not in ("", name)
             self.name = name
         if arguments:

@@ -10,7 +10,7 @@ from typing import Any
 
 from sentinel_proxy.conversation import Json, Reply, Ruling
 from sentinel_proxy.errors import LimitError, UnreadableError
-from sentinel_proxy.wires.documents import expecting, joined, load_events, load_exactly
+from sentinel_proxy.wires.documents import READING_RESPONSE, joined, load_events, load_exactly
 from sentinel_proxy.wires.framings.aws import EventStream
 from sentinel_proxy.wires.framings.base import DONE, Events, Frames, Framing, Whole
 from sentinel_proxy.wires.framings.sse import ServerSentEvents
@@ -72,7 +72,7 @@ class Gate:
         lead = b""
         if self._framing is None:
             lead, data = self._sniff(self._head + data)
-        with expecting("response"):
+        with READING_RESPONSE:
             passed = self._admit(self._framing.feed(data)) if self._framing else []
         return self._chunks([lead, *passed] if lead else passed)
 
@@ -80,7 +80,7 @@ class Gate:
         """The body ended cleanly. Afterwards `reply` is set, unless it has been released."""
         if self._aborted:
             return []
-        with expecting("response"):
+        with READING_RESPONSE:
             passed = self._admit(self._framing.end()) if self._framing else [self._head]
             if not self._complete:
                 self._finish()
@@ -93,7 +93,7 @@ class Gate:
         held = self._held
         # What no format recognises, such as an error, has no place for a notice.
         if ruling.withheld or (self._recognised and (ruling.notice or ruling.held_text is not None)):
-            with expecting("response"):
+            with READING_RESPONSE:
                 held = self._revised(ruling)
         chunks = self._chunks(held + self._trailing)
         self.reply, self._held, self._places, self._trailing = None, [], [], []
@@ -138,11 +138,14 @@ class Gate:
 
     def _admit(self, events: Events) -> list[bytes]:
         raws, payloads = events
+        if not raws:
+            return []
         self._events += len(raws)
         if self._events > MAX_EVENTS:
             raise LimitError(f"The response has more than {MAX_EVENTS:,} events.")
         parsed = iter(load_events([payload for payload in payloads if payload and payload != DONE]))
         passed: list[bytes] = []
+        whole = type(self._framing) is Whole
         for raw, payload in zip(raws, payloads, strict=True):
             event = next(parsed) if payload and payload != DONE else None
             if self._complete:
@@ -157,6 +160,7 @@ class Gate:
                 pace, place = self._reader.read(event), self._reader.place
                 if self._holds and self._holds_text(self._holds) and pace is not END:
                     pace = HOLD
+                pace = END if whole else pace
             if pace is FLOW and self._held and not self._waiting:
                 passed += self._held
                 self._held, self._places = [], []
@@ -226,6 +230,6 @@ class Gate:
         return out + closing
 
     def _chunks(self, raws: list[bytes]) -> list[bytes]:
-        if isinstance(self._framing, Frames):
+        if type(self._framing) is Frames:
             return [raw for raw in raws if raw]
         return [chunk] if (chunk := b"".join(raws)) else []

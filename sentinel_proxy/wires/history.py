@@ -23,7 +23,7 @@ from sentinel_proxy.conversation import (
     Tool,
     Turn,
 )
-from sentinel_proxy.wires.documents import expecting, listed, string
+from sentinel_proxy.wires.documents import READING_REQUEST, listed, string
 from sentinel_proxy.wires.readable import Slot, has_text, on_top, readable, slots
 from sentinel_proxy.wires.reader import Reader, text_parts
 
@@ -147,7 +147,7 @@ class History(Sequence[Turn]):
         if isinstance(index, slice):
             return [self[at] for at in range(*index.indices(len(self)))]
         if (turn := self._turns[index]) is None:
-            with expecting("request"):
+            with READING_REQUEST:
                 turn = self._turns[index] = self._build(*self.sites[index])
         return turn
 

@@ -18,7 +18,7 @@ _LONGEST_PATH = 1024
 """Only this much of a path's end is matched, which bounds the cost of the patterns and the size of the cache."""
 _COUNTS = re.compile(r"count[-_]?tokens|token[-_]?count|tokeni[sz]e|apply-template|estimate")
 _NESTS_REQUESTS = re.compile(r"(/messages/batches|:batchgeneratecontent|/realtime/[\w/]+|/threads/runs|/auth_tokens)$")
-_LIVE_SOCKETS = re.compile(r"/realtime(/|$)|bidigeneratecontent|/v\d\w*/live(/|$)")
+_LIVE_SOCKETS = re.compile(r"/(v\d\w*|openai|codex)/(realtime|live)(/|$)|bidigeneratecontent")
 _TOOL_LISTS = ("tools", "functions", "toolConfig")
 _TOOL_KEYS = frozenset({"name", "function", "type", "functionDeclarations", "function_declarations", "toolSpec"})
 _PROMPT_KEYS = frozenset({"model", "messages", "prompt", "contents", "chat_history", "assistant_id"})

@@ -43,9 +43,8 @@ class ChatReader(MessageReader):
             self._head = {key: event.get(key) for key in _HEAD}
             # Perplexity sends both: a blank delta in a whole response, and the message so far in a stream.
             first = choices[0]
-            self._whole = bool(first.get("finish_reason") and first.get("message")) and not (
-                first.get("delta") or {}
-            ).get("content")
+            spoken = (first.get("delta") or {}).get("content")
+            self._whole = bool(first.get("finish_reason") and first.get("message") and not spoken)
         pace, drafts = FLOW, []
         for choice in choices:
             delta = choice.get("delta")
@@ -62,12 +61,12 @@ class ChatReader(MessageReader):
     def _read_choice(self, choice: Json) -> list[Draft]:
         number, drafts = choice.get("index") or 0, []
         for message, whole in _messages(choice):
-            if self._speaks(choice, whole=whole):
+            if "content" in message and self._speaks(choice, whole=whole):
                 self.read_text(message)
             for node in call_nodes(message):
                 drafts.append(draft := self._find(number, node, message, whole=whole))
                 take_call(draft, node, whole=whole)
-            for tool in listed(message, "executed_tools"):
+            for tool in message.get("executed_tools") or ():
                 hosted = self.host((number, tool.get("index")), "", tool.get("type"), tool.get("arguments"))
                 hosted.result.append(readable(tool.get("output")))
         return drafts

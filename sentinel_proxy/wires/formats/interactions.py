@@ -31,9 +31,7 @@ class InteractionsReader(BlockReader):
     def read(self, event: Json) -> Pace:
         self.id = self.id or string((event.get("interaction") or event).get("id"))
         if event.get("outputs") or string(event.get("event_type")).startswith("content."):
-            raise UnreadableError(
-                "The response uses an older form of Interactions, with `outputs` in place of `steps`."
-            )
+            raise UnreadableError("The response is in an older form of Interactions, which has no `steps`.")
         return super().read(event)
 
     def step(self, event: Json) -> tuple[Step, Json, Any]:
@@ -217,6 +215,7 @@ class Interactions(Wire):
     fetching_paths = re.compile(
         r"/v1(?:alpha|beta)\d*/(?:projects/[^/]+/locations/[^/]+/)?interactions/(?P<id>[^/]+)(?:/cancel)?$"
     )
+    previous_key = "previous_interaction_id"
     name_key = "event_type"
 
     def fits(self, request: Json) -> bool:

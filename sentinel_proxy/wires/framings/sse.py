@@ -47,7 +47,7 @@ class ServerSentEvents(Framing):
         raws, payloads = self._cut(len(self._buffer))
         rest = self._take(len(self._buffer))
         payload = self.payload(rest)
-        if rest and (payload in (b"", DONE) or _is_object(payload)):
+        if rest and (payload in (b"", DONE) or b"data:" not in rest or _is_object(payload)):
             self.between = b"\n\n"
             return [*raws, rest], [*payloads, payload]
         return raws, payloads

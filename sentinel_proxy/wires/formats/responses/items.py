@@ -56,7 +56,7 @@ def arguments_of(item: Json) -> Any:
 
 def take_call(draft: Draft, item: Json, *, opening: bool) -> None:
     """Take in one copy of a call."""
-    kind, namespace = _KINDS.get(item["type"], item["type"]), string(item.get("namespace"))
+    kind, namespace = string(_KINDS.get(item["type"], item["type"])), string(item.get("namespace"))
     draft.ambiguous |= bool(draft.name) and (kind != draft.kind or draft.namespace not in ("", namespace))
     draft.kind, draft.namespace, draft.node = kind, namespace, item
     named = item["type"] in _KINDS
