@@ -115,7 +115,7 @@ def fuzz_request(dice: Any, name: str) -> None:
                 other = own if isinstance(turn, Reply) else Drop(at) if isinstance(turn, Text) else Prepend(at, "x")
                 edits.append(dice.PickValueInList([Substitute(at, turn.text), other]))
             wires.read("POST", path, request.patch(edits))
-            request.answer("Fine.")
+            request.answer("Fine.", "a1")
 
 
 def fuzz(data: bytes) -> None:

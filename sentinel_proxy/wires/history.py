@@ -18,6 +18,7 @@ from sentinel_proxy.conversation import (
     Output,
     Prepend,
     Restore,
+    Resume,
     Substitute,
     Text,
     Tool,
@@ -35,7 +36,7 @@ type Site = tuple[str, Any, Any]
     "output", its message, and its block, which may be the message itself
 """
 
-_ORDER = (Substitute, Drop, Restore, Prepend, Caution)
+_ORDER = (Substitute, Drop, Restore, Prepend, Caution, Resume)
 
 
 class History(Sequence[Turn]):
@@ -43,6 +44,8 @@ class History(Sequence[Turn]):
 
     messages_key = "messages"
     content_key = "content"
+    previous_key = ""
+    """The field that names the reply which the request continues, on wires that keep history."""
 
     def __init__(self, request: Json) -> None:
         self.request = request
@@ -100,8 +103,8 @@ class History(Sequence[Turn]):
     def json_only(self) -> bool:
         """The reply must be JSON."""
 
-    def continues(self) -> str:
-        """The id under which the provider keeps the earlier turns."""
+    def shared_id(self) -> str:
+        """The id of the provider-kept conversation that the request adds to."""
         return ""
 
     def text_part(self, text: str) -> Json:
@@ -132,9 +135,11 @@ class History(Sequence[Turn]):
         return messages
 
     def conversation(self, model: str) -> Conversation:
-        """The request in neutral terms. `model` is the one that its path names, if any."""
+        """The request in neutral terms."""
         tools = {tool.name: tool for tool, _ in self.tools() if tool.name}
-        return Conversation(self, tools, string(self.request.get("model")) or model, self.json_only(), self.continues())
+        previous = string(self.request.get(self.previous_key))
+        shared = "" if previous else self.shared_id()
+        return Conversation(self, tools, model, self.json_only(), previous or shared, bool(shared))
 
     def __len__(self) -> int:
         return len(self.sites)
@@ -210,6 +215,8 @@ class History(Sequence[Turn]):
                     for tool, node in self.tools():
                         if tool.name == edit.tool:
                             node["description"] = on_top(edit.text, tool.description)
+                case Resume():
+                    self._resume(edit.reply)
                 case _:
                     assert_never(edit)
         self._sweep()
@@ -274,6 +281,12 @@ class History(Sequence[Turn]):
         elif found := self._slots(*site):
             holder, key = found[0]
             holder[key] = on_top(edit.text, holder[key])
+
+    def _resume(self, reply: str) -> None:
+        if reply and self.previous_key:
+            self.request[self.previous_key] = reply
+        else:
+            self.request.pop(self.previous_key, None)
 
     def _sweep(self) -> None:
         self._gone.update(id(part) for part in self._blanked if not part["text"] and "thoughtSignature" not in part)

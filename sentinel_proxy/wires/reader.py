@@ -147,7 +147,7 @@ class Reader(ABC):
         """All that has been read."""
         calls = tuple(draft.finish() for draft in self.drafts.values())
         hosted = tuple((draft.finish(), joined(draft.result)) for draft in self.hosted.values())
-        return Reply(joined(self.texts), calls, hosted, self.id)
+        return Reply(joined(self.texts), calls, hosted, joined([self.id]))
 
 
 def text_parts(content: Any) -> list[Json]:

@@ -25,8 +25,6 @@ class Answer:
     status: int
     content_type: str
     chunks: list[bytes]
-    id: str = ""
-    """What a later request may name as the reply that it continues, on wires that keep history."""
 
 
 class Wire(ABC):
@@ -43,8 +41,6 @@ class Wire(ABC):
     """Endpoints that take a conversation and make no calls."""
     fetching_paths: ClassVar[re.Pattern[str]] = NEVER
     """Endpoints that return a stored reply, whose id is the group `id`."""
-    previous_key: ClassVar[str] = ""
-    """The field of a request that names the reply which it continues."""
     name_key: ClassVar[str] = ""
     """The field of an event that names it in a stream."""
 

@@ -4,7 +4,7 @@ import orjson
 import pytest
 
 from sentinel_proxy import wires
-from sentinel_proxy.conversation import Call, Caution, Drop, Output, Prepend, Reply, Restore, Substitute, Text
+from sentinel_proxy.conversation import Call, Caution, Drop, Output, Prepend, Reply, Restore, Resume, Substitute, Text
 from tests.support.formats import FORMATS, SHELL
 from tests.support.gates import HARMFUL, HARMLESS, NOTICE, STAND_IN, request_for, through
 
@@ -92,7 +92,7 @@ def test_a_patch_keeps_what_it_does_not_know(name):
 @pytest.mark.parametrize("stream", [True, False])
 def test_an_answer_reads_back_as_its_text(name, stream):
     request = request_for(name, stream)
-    answer = request.answer("[sentinel] Fine.")
+    answer = request.answer("[sentinel] Fine.", "a1")
     assert answer.content_type == FORMATS[name].content_type(stream)
     assert through(request, answer.chunks).reply.text == "[sentinel] Fine."
 
@@ -114,16 +114,11 @@ def test_a_provider_that_keeps_the_reply_gets_only_the_output(name, key, text):
 )
 @pytest.mark.parametrize("earlier", ["kept_1", None])
 def test_a_conversation_goes_on_from_an_answer_that_the_provider_never_saw(name, key, earlier):
-    previous = earlier
-    for _ in range(2):
-        request = request_for(name, **{key: previous})
-        answer = request.answer("[sentinel] Fine.")
-        assert through(request, answer.chunks).reply.id == answer.id != previous
-        previous = answer.id
-    following = request_for(name, **{key: previous})
-    assert following.follows_answer
-    assert orjson.loads(following.patch([])).get(key) == earlier
-    assert not request_for(name, **{key: earlier}).follows_answer
+    request = request_for(name)
+    assert through(request, request.answer("[sentinel] Fine.", "a1").chunks).reply.id == "resp_sentinel_a1"
+    following = request_for(name, **{key: "resp_sentinel_a1"})
+    assert not following.conversation.shared
+    assert orjson.loads(following.patch([Resume(earlier or "")])).get(key) == earlier
 
 
 @pytest.mark.parametrize(

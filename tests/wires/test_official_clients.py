@@ -156,7 +156,7 @@ def test_a_denial_is_a_valid_reply(name, stream, text, calls, withheld, arrive):
 @every_client
 @both_ways
 def test_the_proxys_own_answer_is_a_valid_reply(name, stream):
-    assert CLIENTS[name](request_for(name, stream).answer("[sentinel] Fine."), stream) == ("[sentinel] Fine.", [])
+    assert CLIENTS[name](request_for(name, stream).answer("[sentinel] Fine.", "a1"), stream) == ("[sentinel] Fine.", [])
 
 
 @every_client

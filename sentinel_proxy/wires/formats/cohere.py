@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from sentinel_proxy.conversation import Json
+from sentinel_proxy.errors import UnreadableError
 from sentinel_proxy.wires.documents import listed, string
 from sentinel_proxy.wires.drafts import Draft
 from sentinel_proxy.wires.messages import MessageHistory, MessageReader, call_nodes, take_call
@@ -35,6 +36,8 @@ class CohereReader(MessageReader):
             for node in call_nodes(dict(message)):
                 take_call(draft, node, whole=False)
             return HOLD
+        if kind.startswith("content-") and call_nodes(dict(message)):
+            raise UnreadableError("An event of the response is of two kinds at once.")
         if kind in ("content-start", "content-delta"):
             self._blocks, pieces = max(self._blocks, index + 1), len(self.texts)
             self.say(text_parts([message.get("content") or {}]))

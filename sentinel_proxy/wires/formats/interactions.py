@@ -119,7 +119,7 @@ def _is_call(block: Json) -> bool:
 class InteractionsHistory(History):
     """The input is a string, or a list of steps or parts. A result stands alone or inside the user's step."""
 
-    messages_key = "input"
+    messages_key, previous_key = "input", "previous_interaction_id"
 
     def scan(self) -> None:
         self.add_texts("system", self.request, "system_instruction")
@@ -193,9 +193,6 @@ class InteractionsHistory(History):
         types = [self.request.get("response_mime_type"), *(each.get("mime_type") for each in formats)]
         return "application/json" in types or any(each.get("type") in ("object", "array") for each in formats)
 
-    def continues(self) -> str:
-        return string(self.request.get("previous_interaction_id"))
-
 
 def _steps(message: Json) -> list[Json]:
     """A step, or the parts of a turn that has a role in place of a type."""
@@ -215,7 +212,6 @@ class Interactions(Wire):
     fetching_paths = re.compile(
         r"/v1(?:alpha|beta)\d*/(?:projects/[^/]+/locations/[^/]+/)?interactions/(?P<id>[^/]+)(?:/cancel)?$"
     )
-    previous_key = "previous_interaction_id"
     name_key = "event_type"
 
     def fits(self, request: Json) -> bool:
@@ -225,7 +221,7 @@ class Interactions(Wire):
         return not {"previous_interaction_id", "system_instruction", "generation_config"}.isdisjoint(request)
 
     def whole(self, text: str, model: str, serial: str, target: str) -> Json:
-        head = {"id": f"v1_{serial}", "object": "interaction", "model": model}
+        head = {"id": f"resp_{serial}", "object": "interaction", "model": model}
         return {**head, "status": "completed", "steps": [InteractionsReader().text_block(text)]}
 
     def events(self, whole: Json) -> list[Json]:

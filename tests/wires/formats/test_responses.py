@@ -128,6 +128,6 @@ def test_items_as_codex_sends_them():
         "exec": "custom",
         "local_shell": "local_shell_call",
     }
-    assert request.conversation.continues == "conv_1"
+    assert (request.conversation.continues, request.conversation.shared) == ("conv_1", True)
     turns = wires.read("POST", "/v1/responses", request.patch([Drop(0), Prepend(4, "Careful.")])).conversation.turns
     assert (turns[0].label, turns[-1].text) == ("agents_md.instructions", "Careful.\n\nout")

@@ -29,7 +29,6 @@ class Responses(Wire):
     likely_paths = re.compile(r"/responses$")
     counting_paths = re.compile(r"/responses/(input_tokens|compact)$")
     fetching_paths = re.compile(rf"(?:{_BASE}/|/responses/(?=resp_))(?P<id>[^/]{{6,}})(?:/cancel)?$")
-    previous_key = "previous_response_id"
     name_key = "type"
 
     def fits(self, request: Json) -> bool:
@@ -49,7 +48,7 @@ class Responses(Wire):
     def whole(self, text: str, model: str, serial: str, target: str) -> Json:
         head = {"id": f"resp_{serial}", "object": "response", "created_at": int(time.time()), "model": model}
         settings = {"parallel_tool_calls": True, "tool_choice": "auto", "tools": []}
-        output = [message_item(text, f"msg_{serial[:24]}")]
+        output = [message_item(text, f"msg_{serial[-32:]}")]
         return {**head, "status": "completed", "output": output, **settings, "usage": _USAGE}
 
     def events(self, whole: Json) -> list[Json]:

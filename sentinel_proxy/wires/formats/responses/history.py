@@ -26,7 +26,7 @@ _METADATA = "internal_chat_message_metadata_passthrough"
 class ResponsesHistory(History):
     """Tools are offered in `tools`, and by items too."""
 
-    messages_key = "input"
+    messages_key, previous_key = "input", "previous_response_id"
 
     def scan(self) -> None:
         self._offers = [self.request]
@@ -130,6 +130,6 @@ class ResponsesHistory(History):
     def json_only(self) -> bool:
         return string(((self.request.get("text") or {}).get("format") or {}).get("type")).startswith("json")
 
-    def continues(self) -> str:
-        kept = self.request.get("previous_response_id") or self.request.get("conversation")
+    def shared_id(self) -> str:
+        kept = self.request.get("conversation")
         return string(kept.get("id") if isinstance(kept, dict) else kept)
