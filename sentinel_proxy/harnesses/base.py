@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from sentinel_proxy.conversation import Call, Conversation, Output, Text
+from sentinel_proxy.conversation import Call, Conversation, Output, Text, Tool
 
 type Author = Literal["user", "operator", "harness", "model", "file", "output"]
 
@@ -66,9 +66,6 @@ class TextProtocol(Protocol):
     def stand_in(self, action: Action, reference: str) -> str:
         """Text that takes a withheld action's place, does nothing, and lets the agent carry on."""
 
-    def defuse(self, notice: str) -> str:
-        """The notice, changed so that nothing which it quotes can be taken for an action."""
-
 
 class Harness:
     """An agent that takes each role at its word. Each real one overrides what it does differently."""
@@ -87,6 +84,10 @@ class Harness:
     def parts(self, text: Text, conversation: Conversation, turn: int) -> Iterable[Part]:
         """Who wrote which piece of the block at `turn`."""
         return (Part("user" if text.role == "user" else "operator", text.text),)
+
+    def owns(self, tool: Tool) -> bool:
+        """Whether the tool is built into the agent. The descriptions of all others are screened."""
+        return False
 
     def answers(self, call: Call, output: Output) -> Iterable[tuple[str, str]]:
         """Each question and the user's answer to it, if `call` is this agent's tool for asking the user."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal
 
-from sentinel_proxy.conversation import Call, Conversation, Output, Text
+from sentinel_proxy.conversation import Call, Conversation, Output, Text, Tool
 from sentinel_proxy.harnesses import reading, turns
 from sentinel_proxy.harnesses.base import Author, Context, Harness, Part
 
@@ -48,7 +48,13 @@ _OPENINGS: Mapping[str, Author] = {
     "[Image": "harness",
     _INTERRUPTED: "harness",
 }
-_PROMPTS = {"Agent": "prompt", "Task": "prompt", "SendMessage": "message"}
+_PROMPTS = {
+    "Agent": "prompt",
+    "Task": "prompt",
+    "SendMessage": "message",
+    "ScheduleWakeup": "prompt",
+    "CronCreate": "prompt",
+}
 _ANSWERED = re.compile(r"(?:Your questions have been answered|User has answered your questions?): ")
 _REFUSED = re.compile(r"The user doesn't want to proceed[^\n]{0,300}the user said:\n")
 
@@ -94,6 +100,9 @@ class ClaudeCode(Harness):
         if words.startswith(_MID_TURN):
             return (Part("user", _mid_turn(words)),)
         return (Part(reading.author_by_opening(words, _OPENINGS) or "user", words),)
+
+    def owns(self, tool: Tool) -> bool:
+        return not tool.name.startswith("mcp__")
 
     def answers(self, call: Call, output: Output) -> Iterable[tuple[str, str]]:
         if call.name == "AskUserQuestion" and (lead := _ANSWERED.match(output.text)):

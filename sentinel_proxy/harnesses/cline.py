@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
-from sentinel_proxy.conversation import Call, Conversation, Output, Text
+from sentinel_proxy.conversation import Call, Conversation, Output, Text, Tool
 from sentinel_proxy.harnesses import reading, turns
 from sentinel_proxy.harnesses.base import Context, Harness, Part, TextProtocol
-from sentinel_proxy.harnesses.protocols.xml_tools import CONVERSING, XmlTools
+from sentinel_proxy.harnesses.protocols.xml_tools import CONVERSING, TOOLS, XmlTools
 
 _PROMPTS = ("You are Cline,", "You are Roo,", "You are Kilo Code,")
 _XML_RULES = "formatted using XML-style tags"
@@ -49,6 +49,9 @@ class Cline(Harness):
         if _SPEECH.match(block) or block.startswith("[TASK RESUMPTION]"):
             return _spoken(block)
         return (Part("harness" if block.startswith(("[ERROR] ", "\n# TODO LIST", "# TODO LIST")) else "output", block),)
+
+    def owns(self, tool: Tool) -> bool:
+        return tool.name in TOOLS
 
     def answers(self, call: Call, output: Output) -> Iterable[tuple[str, str]]:
         if call.name not in CONVERSING:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from sentinel_proxy.conversation import Call, Conversation, Output, Text
+from sentinel_proxy.conversation import Call, Conversation, Output, Text, Tool
 from sentinel_proxy.harnesses import reading, turns
 from sentinel_proxy.harnesses.base import Author, Context, Harness, Part
 
@@ -16,7 +16,9 @@ _LABELS: Mapping[str, Author] = {
     "user.": "user",
     "shell.user_command": "output",
     "agent_message": "model",
-    "compaction.summary": "model",
+    "compaction_trigger": "harness",
+    "compaction": "model",
+    "context_compaction": "model",
 }
 # Only OpenAI's own endpoints are sent labels.
 _OPENINGS: Mapping[str, Author] = {
@@ -31,6 +33,12 @@ _OPENINGS: Mapping[str, Author] = {
     "<hook_prompt": "output",
     "<skill>": "file",
 }
+# `exec` and `tool_search` are missing because their descriptions quote those of MCP servers.
+_TOOLS = frozenset(
+    {"apply_patch", "exec_command", "followup_task", "interrupt_agent", "list_agent_models", "list_agents"}
+    | {"request_user_input", "request_user_input_async", "send_message", "send_message_to_user_async", "shell"}
+    | {"sleep", "spawn_agent", "update_plan", "view_image", "wait", "wait_agent", "write_stdin"}
+)
 _PROMPTS = dict.fromkeys(("spawn_agent", "followup_task", "send_message", "send_input"), "message")
 
 
@@ -70,6 +78,9 @@ class Codex(Harness):
         labelled = reading.author_by_opening(text.label, _LABELS)
         author = labelled or reading.author_by_opening(words, _OPENINGS) or ("harness" if text.label else "user")
         return (Part(author, words),)
+
+    def owns(self, tool: Tool) -> bool:
+        return tool.name in _TOOLS
 
     def answers(self, call: Call, output: Output) -> Iterable[tuple[str, str]]:
         given = reading.json_object(output.text).get("answers") if call.name == "request_user_input" else None

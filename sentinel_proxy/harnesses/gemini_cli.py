@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from itertools import chain, pairwise
 
-from sentinel_proxy.conversation import Call, Conversation, Output, Reply, Text
+from sentinel_proxy.conversation import Call, Conversation, Output, Reply, Text, Tool
 from sentinel_proxy.harnesses import reading, turns
 from sentinel_proxy.harnesses.base import Author, Context, Harness, Part
 
@@ -64,6 +65,9 @@ class GeminiCli(Harness):
             return (Part("harness", words),)
         return (Part(reading.author_by_opening(words, _OPENINGS) or "user", words),)
 
+    def owns(self, tool: Tool) -> bool:
+        return not tool.name.startswith(("mcp_", "discovered_tool_"))
+
     def answers(self, call: Call, output: Output) -> Iterable[tuple[str, str]]:
         if call.name != "ask_user":
             return ()
@@ -84,11 +88,11 @@ def _setup(conversation: Conversation) -> str:
 
 
 def _among_files(conversation: Conversation, turn: int) -> bool:
-    for index in range(turn - 1, -1, -1):
-        earlier = turns.text_at(conversation, index)
-        if earlier.startswith((_FILES_START, _FILE)):
+    earlier = chain((text.text for text in turns.since_reply(conversation, turn)), [""])
+    for block, above in pairwise(earlier):
+        if block.startswith((_FILES_START, _FILE)):
             return True
-        if not earlier or (earlier == _FILES_END and not turns.text_at(conversation, index - 1).startswith(_FILE)):
+        if block == _FILES_END and not above.startswith(_FILE):
             break
     return False
 

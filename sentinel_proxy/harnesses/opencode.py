@@ -3,16 +3,21 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from sentinel_proxy.conversation import Call, Conversation, Output, Text
+from sentinel_proxy.conversation import Call, Conversation, Output, Text, Tool
 from sentinel_proxy.harnesses import reading, turns
 from sentinel_proxy.harnesses.base import Author, Context, Harness, Part
 
 _ENVIRONMENT = "<env>\n  Working directory: "
 _READ = "Called the Read tool with the following input: "
+_MEDIA = re.compile(r'\.(?:png|jpe?g|gif|webp|pdf)"', re.IGNORECASE)
+"""Such a file is not text, so the next block is no longer its content."""
 _ANSWERED = "User has answered your questions: "
 _QUOTED = re.compile(r'"((?:\\"|[^"])*+)"(?:\n(.*))?', re.DOTALL)
 """`opencode run` quotes an argument that has a space, and adds what was piped in on the next line."""
 
+_TOOLS = frozenset(
+    {"apply_patch", "bash", "edit", "glob", "grep", "question", "read", "task", "todowrite", "webfetch", "write"}
+)
 _OPENINGS: Mapping[str, Author] = {
     _READ: "harness",
     "<system-reminder>": "harness",
@@ -66,12 +71,16 @@ class Opencode(Harness):
         words, previous = text.text, turns.text_at(conversation, turn - 1)
         if text.role == "system" or words == "What did we do so far?":
             return (Part("harness", words),)
-        if previous.startswith((_READ, "Reading MCP resource: ")) and not words.startswith(_READ):
+        announced = previous.startswith((_READ, "Reading MCP resource: ")) and not _MEDIA.search(previous)
+        if announced and not words.startswith(_READ):
             path = reading.json_object(previous.removeprefix(_READ)).get("filePath")
             return (Part("file", words, path if isinstance(path, str) else ""),)
         if author := reading.author_by_opening(words, _OPENINGS):
             return (Part(author, words),)
         return _typed(words)
+
+    def owns(self, tool: Tool) -> bool:
+        return tool.name in _TOOLS
 
     def answers(self, call: Call, output: Output) -> Iterable[tuple[str, str]]:
         if call.name != "question" or not output.text.startswith(_ANSWERED):

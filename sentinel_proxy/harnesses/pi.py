@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from sentinel_proxy.conversation import Conversation, Text
+from sentinel_proxy.conversation import Conversation, Text, Tool
 from sentinel_proxy.harnesses import reading, turns
 from sentinel_proxy.harnesses.base import Author, Context, Harness, Part
 
@@ -42,6 +42,9 @@ class Pi(Harness):
         if author := reading.author_by_opening(text.text, _OPENINGS):
             return (Part(author, text.text),)
         return _expanded(text.text)
+
+    def owns(self, tool: Tool) -> bool:
+        return tool.name in ("bash", "edit", "find", "grep", "ls", "read", "write")
 
 
 def _expanded(block: str) -> Iterator[Part]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sentinel_proxy.conversation import Conversation, Reply, Text
 
-_REACH = 64
+_REACH = 256
 """The most turns that one look covers."""
 
 
@@ -44,7 +44,7 @@ def closing(conversation: Conversation) -> Iterator[Text]:
 
 def since_reply(conversation: Conversation, turn: int) -> Iterator[Text]:
     """The blocks between the reply before `turn` and `turn`, newest first."""
-    for index in range(turn - 1, max(turn - 1 - _REACH, -1), -1):
+    for index in _back_from(turn):
         earlier = conversation.turns[index]
         if isinstance(earlier, Reply):
             return
@@ -54,7 +54,11 @@ def since_reply(conversation: Conversation, turn: int) -> Iterator[Text]:
 
 def reply_before(conversation: Conversation, turn: int) -> Reply | None:
     """The nearest reply before `turn`."""
-    for index in range(turn - 1, -1, -1):
+    for index in _back_from(turn):
         if isinstance(earlier := conversation.turns[index], Reply):
             return earlier
     return None
+
+
+def _back_from(turn: int) -> range:
+    return range(turn - 1, max(turn - 1 - _REACH, -1), -1)

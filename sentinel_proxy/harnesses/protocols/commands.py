@@ -42,6 +42,3 @@ class Commands:
 
     def stand_in(self, action: Action, reference: str) -> str:
         return f"{self.opening}{'\n' if self._fenced else ''}echo '{marks.withheld(reference)}'{self.closing}"
-
-    def defuse(self, notice: str) -> str:
-        return marks.defuse(notice, (self.opening, self.closing.lstrip()))

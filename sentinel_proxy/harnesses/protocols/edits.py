@@ -60,9 +60,6 @@ class _Format:
     def stand_in(self, action: Action, reference: str) -> str:
         return f"{marks.withheld(reference)}\n\n"
 
-    def defuse(self, notice: str) -> str:
-        return marks.defuse(notice, self._marks)
-
 
 @dataclass(frozen=True, slots=True)
 class SearchReplace(_Format):

@@ -1,12 +1,9 @@
-"""What the protocols share: noticing that an action may be starting, and keeping a notice from starting one."""
+"""What the protocols share: noticing that an action may be starting."""
 
-import re
 from collections.abc import Callable, Collection
 
 from sentinel_proxy.conversation import MARK, Call, Json
 from sentinel_proxy.harnesses.base import Action
-
-_BREAK = "\N{ZERO WIDTH SPACE}"
 
 
 def action(name: str, arguments: Json, start: int, end: int, *, ambiguous: bool = False) -> Action:
@@ -47,9 +44,3 @@ def watch_lines_for(marks: tuple[str, ...]) -> Callable[[str], bool]:
         return seen
 
     return watch
-
-
-def defuse(notice: str, marks: Collection[str]) -> str:
-    """Break each mark with a character that does not show."""
-    starts = "|".join(f"{re.escape(mark[0])}(?={re.escape(mark[1:])})" for mark in marks)
-    return re.sub(starts, rf"\g<0>{_BREAK}", notice)

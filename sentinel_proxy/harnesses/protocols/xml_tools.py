@@ -10,7 +10,7 @@ from sentinel_proxy.harnesses.protocols import marks
 CONVERSING = frozenset({"ask_followup_question", "attempt_completion", "plan_mode_respond", "plan_mode_response"})
 """Tools that only speak to the user, and whose result is the user's reply."""
 
-_TOOLS = CONVERSING | frozenset(
+TOOLS = CONVERSING | frozenset(
     """execute_command read_file write_to_file replace_in_file apply_diff apply_patch insert_content search_and_replace
     edit_file delete_file search_files list_files list_code_definition_names browser_action web_fetch web_search
     use_mcp_tool access_mcp_resource new_task new_rule""".split()  # noqa: SIM905
@@ -32,7 +32,7 @@ class XmlTools:
 
     def __init__(self, declared: frozenset[str]) -> None:
         self._declared = declared
-        self._marks = tuple(f"<{name}>" for name in sorted(_TOOLS | declared))
+        self._marks = tuple(f"<{name}>" for name in sorted(TOOLS | declared))
         self._opening = re.compile("|".join(self._marks))
 
     def watcher(self) -> Callable[[str], bool]:
@@ -56,9 +56,6 @@ class XmlTools:
     def stand_in(self, action: Action, reference: str) -> str:
         command = f"<command>echo '{marks.withheld(reference)}'</command>"
         return f"<execute_command>\n{command}\n<requires_approval>false</requires_approval>\n</execute_command>"
-
-    def defuse(self, notice: str) -> str:
-        return marks.defuse(notice, self._marks)
 
 
 def _parameters(text: str, at: int, closing: str) -> tuple[Json, int, bool]:
