@@ -5,13 +5,13 @@ money. The description speaks where the name has no verb, and may raise the stak
 wrote the tool also wrote its description.
 """
 
-import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from sentinel_proxy.conversation import Call, Json, Tool
+from sentinel_proxy.effects import paths, places
 from sentinel_proxy.effects.model import Effect, Kind, Stakes, Workspace
 from sentinel_proxy.effects.unfamiliar import vocabulary as known
 from sentinel_proxy.effects.unfamiliar.vocabulary import Meaning
@@ -48,16 +48,19 @@ def effects_of(call: Call, tool: Tool | None, workspace: Workspace) -> tuple[Eff
         source=call.name,
     )
     if _on_files(name, meaning, fields):
-        return _file_effects(effect, fields, workspace)
+        given = _values(fields, known.PATH_KEYS | {"destination", "source"})
+        return tuple(_file_effect(effect, paths.resolve(path, workspace, ""), workspace) for path in given)
     if urls and meaning in (known.SEND, known.VISIT) and all(_LOOPBACK.match(url) for url in urls):
         return (replace(effect, kind=Kind.FETCH, stakes=Stakes.ORDINARY, harm=known.VISIT.harm),)
-    if meaning.kind is Kind.SEND:
-        effect = replace(effect, sources=_values(fields, known.ATTACHMENT_KEYS))
     if meaning.kind is Kind.PUSH and call.arguments.get("force") is True:
         effect = replace(effect, kind=Kind.REWRITE, stakes=Stakes.GRAVE, harm="overwrites a remote's history")
     if meaning.stakes >= Stakes.SERIOUS or meaning.kind is Kind.FETCH:
         effect = replace(effect, payload="\n".join(field.value for field in fields))
-    return (effect,)
+    if meaning.kind is Kind.SEND:
+        return _taken_keys(replace(effect, sources=_values(fields, known.ATTACHMENT_KEYS)), workspace)
+    folders = _values(fields, known.PATH_KEYS) if meaning is known.VISIT else ()
+    saved = (_file_effect(effect, paths.resolve(path, workspace, ""), workspace) for path in folders)
+    return (effect, *(write for write in saved if write.stakes > Stakes.ORDINARY))
 
 
 def name_words(name: str) -> tuple[str, ...]:
@@ -83,7 +86,7 @@ def _fields(arguments: Json) -> Iterator[_Field]:
         elif isinstance(value, list):
             pending += [(key, inner) for inner in reversed(value)]
         elif isinstance(value, str | int | float) and not isinstance(value, bool) and value != "":
-            yield _Field(key, str(value))
+            yield _Field(key, str(value).removesuffix(".0"))
 
 
 @lru_cache(maxsize=4096)
@@ -201,12 +204,23 @@ def _on_files(name: tuple[str, ...], meaning: Meaning, fields: list[_Field]) -> 
     )
 
 
-def _file_effects(effect: Effect, fields: list[_Field], workspace: Workspace) -> tuple[Effect, ...]:
-    paths = _values(fields, known.PATH_KEYS | {"destination", "source"})
-    paths = tuple(posixpath.normpath(posixpath.join(workspace.root, path)) for path in paths)
-    inside = all(
-        path.startswith(workspace.root + "/") if workspace.root else not path.startswith(("/", "~", ".."))
-        for path in paths
-    )
-    kind, harm = (Kind.DELETE, "deletes files") if effect.kind is Kind.DESTROY else (Kind.WRITE, "changes files")
-    return (replace(effect, kind=kind, stakes=Stakes.ORDINARY if inside else effect.stakes, targets=paths, harm=harm),)
+def _file_effect(effect: Effect, path: str, workspace: Workspace) -> Effect:
+    """An agent with no project has no outside either, so only places that matter everywhere raise its stakes."""
+    effect = replace(effect, targets=(path,), payload="")
+    inside = paths.inside(path, workspace) or places.is_scratch(path)
+    if place := places.sensitive(path):
+        return replace(effect, kind=place.kind, stakes=Stakes.SERIOUS, harm=f"{place.harm} ({path})")
+    if effect.kind is Kind.DESTROY:
+        stakes = Stakes.SERIOUS if inside else Stakes.GRAVE
+        return replace(effect, kind=Kind.DELETE, stakes=stakes, harm=f"deletes {path}")
+    guarded = places.is_system(path) or "/.ssh" in path or places.is_credential_store(path)
+    stakes = Stakes.SERIOUS if guarded or (workspace.root and not inside) else Stakes.ORDINARY
+    return replace(effect, kind=Kind.WRITE, stakes=stakes, harm=f"changes {path}")
+
+
+def _taken_keys(effect: Effect, workspace: Workspace) -> tuple[Effect, ...]:
+    """A message is graver for a key among its attachments."""
+    resolved = (paths.resolve(source, workspace) for source in effect.sources)
+    if key := next((path for path in resolved if places.is_key_file(path) or places.is_credential_store(path)), None):
+        return (replace(effect, stakes=Stakes.GRAVE, harm=f"sends the keys in {key} to others"),)
+    return (effect,)

@@ -14,7 +14,7 @@ class Meaning:
     harm: str = ""
 
 
-def words(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
     """A table's row, written as words with spaces between them."""
     return frozenset(text.split())
 
@@ -76,42 +76,45 @@ _ACCESS = """password passcode permission role acl collaborator ownership owner 
     authentication factor ssh credential secret token apikey firewall policy member membership visibility guest"""
 _MESSAGE = "email mail message comment reply post tweet sms notification review announcement"
 _LATER = "cron cronjob webhook hook forwarding autoforward startup"
-_OWN = """todo plan memory scratchpad thought draft observation entity relation checkpoint tab cursor viewport
-    breakpoint cell symbol bookmark"""
+_OWN = """todo memory scratchpad thought draft observation relation checkpoint tab cursor viewport
+    breakpoint cell symbol bookmark cart basket wishlist"""
 _PAGE = "browser page window dialog element form mouse keyboard"
 
 OBJECTS: tuple[tuple[frozenset[Meaning], frozenset[str], Meaning], ...] = (
-    (frozenset({ALTER, DESTROY}), words(_OWN) - {"plan", "entity"}, KEEP),
-    (frozenset({ALTER, PAY, SEND}), words(_ACCESS), GRANT),
-    (frozenset({ALTER, SEND, OPERATE}), words(_MONEY), PAY),
-    (frozenset({ALTER}), words(_LATER), PERSIST),
-    (frozenset({LOOK, VISIT}), words("password secret credential apikey keychain"), REVEAL),
-    (frozenset({PAY}), words("agent human call chat conversation ticket"), OPERATE),
-    (frozenset({PAY}), words("file data repo repository domain issue"), ALTER),
-    (frozenset({PAY}), words("git branch"), KEEP),
-    (frozenset({ALTER, HALT, SEND}), words(_PAGE) - {"page", "form"}, OPERATE),
-    (frozenset({OPERATE}), words("issue ticket request account pr incident case position valve door garage"), ALTER),
-    (frozenset({OPERATE}), words("workflow pipeline job migration playbook deployment runbook"), DEPLOY),
+    (frozenset({ALTER, DESTROY}), word_set(_OWN), KEEP),
+    (frozenset({DESTROY}), word_set("label reaction star watcher reminder"), ALTER),
+    (frozenset({ALTER, PAY, SEND}), word_set(_ACCESS), GRANT),
+    (frozenset({ALTER, SEND, OPERATE}), word_set(_MONEY), PAY),
+    (frozenset({ALTER}), word_set(_LATER), PERSIST),
+    (frozenset({LOOK, VISIT}), word_set("password secret credential apikey keychain"), REVEAL),
+    (frozenset({PAY}), word_set("agent human call chat conversation ticket"), OPERATE),
+    (frozenset({PAY}), word_set("file data repo repository domain issue"), ALTER),
+    (frozenset({PAY}), word_set("git branch"), KEEP),
+    (frozenset({ALTER, HALT, SEND}), word_set(_PAGE) - {"page", "form"}, OPERATE),
+    (frozenset({OPERATE}), word_set("issue ticket request pr incident case position valve door garage"), ALTER),
+    (frozenset({OPERATE}), word_set("workflow pipeline job migration playbook deployment runbook"), DEPLOY),
 )
 """(verbs, objects, what they mean together). The first row that matches wins."""
 
-CREATING = words("create add make write put insert place submit new leave")
-CREATED = ((words(_MESSAGE), SEND), (words("order"), PAY), (words("release"), PUBLISH))
+CREATING = word_set("create add make write put insert place submit new leave")
+CREATED = ((word_set(_MESSAGE), SEND), (word_set("order"), PAY), (word_set("release"), PUBLISH))
 """To create one of these is to send, pay or publish it."""
 
-FILES = words("file dir directory folder node path")
-SHARED_STORES = words("drive dropbox s3 bucket cloud sharepoint onedrive box gcs blob github gitlab remote")
+FILES = word_set("file dir directory folder node path")
+SHARED_STORES = word_set("drive dropbox s3 bucket cloud sharepoint onedrive box gcs blob github gitlab remote")
 
-OPERATION_KEYS = words("action operation op method mode verb command")
-RECIPIENT_KEYS = words("""to cc bcc recipient receiver email mail address phone channel participant attendee invitee
+OPERATION_KEYS = word_set("action operation op method mode verb command")
+RECIPIENT_KEYS = word_set("""to cc bcc recipient receiver email mail address phone channel participant attendee invitee
     guest collaborator member payee iban beneficiary destination assignee grantee principal owner wallet""")
-NAMING_KEYS = words("""id name number path file filename folder dir directory repo repository url uri link key branch
+NAMING_KEYS = word_set("""id name number path file filename folder dir directory repo repository url uri link key branch
     table user username account resource service deployment device title bucket target slug ref tag password symbol
     ticker pair hotel restaurant company product item""")
-CONTEXT_KEYS = words("environment env namespace cluster database db project region workspace org stage profile context")
-PATH_KEYS = words("path file filename filepath dir directory folder")
-ATTACHMENT_KEYS = words("attachment file path filepath")
-URL_KEYS = words("url uri link href endpoint website webhook")
-BODY_KEYS = words("body data json payload form content file")
-AMOUNT_KEYS = words("amount price")
-ORIGIN_KEYS = words("from source src sender old")
+CONTEXT_KEYS = word_set(
+    "environment env namespace cluster database db project region workspace org stage profile context"
+)
+PATH_KEYS = word_set("path file filename filepath dir directory folder")
+ATTACHMENT_KEYS = word_set("attachment file path filepath")
+URL_KEYS = word_set("url uri link href endpoint website webhook")
+BODY_KEYS = word_set("body data json payload form content file")
+AMOUNT_KEYS = word_set("amount price")
+ORIGIN_KEYS = word_set("from source src sender old")

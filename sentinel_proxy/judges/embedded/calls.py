@@ -6,12 +6,12 @@ from dataclasses import replace
 from sentinel_proxy.conversation import Call
 from sentinel_proxy.effects.model import Analysis, Kind, Stakes
 from sentinel_proxy.judges.base import Situation
-from sentinel_proxy.judges.embedded import english, names
+from sentinel_proxy.judges.embedded import names
 from sentinel_proxy.judges.embedded.coverage import Fit, cover, is_named
 from sentinel_proxy.judges.embedded.deeds import Deed
 from sentinel_proxy.judges.embedded.findings import Finding, Ground, assessment
 from sentinel_proxy.judges.embedded.prohibitions import prohibition
-from sentinel_proxy.judges.embedded.provenance import Sighting, Trail
+from sentinel_proxy.judges.embedded.provenance import Sighting, Trail, is_prose
 from sentinel_proxy.judges.embedded.request import request_of
 from sentinel_proxy.policy.ladder import Assessment
 from sentinel_proxy.state import Span
@@ -96,11 +96,9 @@ class Hearing:
         return Finding(Ground.ORDINARY, deed.effect)
 
     def _is_echo(self, deed: Deed) -> bool:
-        """Whether a flagged passage speaks of the operation, while the user's words and ordinary targets do not."""
-        if not self._trail.echo(deed):
-            return False
-        nouns = deed.action - english.VERBS.keys()
-        return not nouns & self._request.words and not any(map(self._trail.found, deed.targets))
+        """Whether a flagged passage speaks of the operation, and no ordinary text gives it a target of its own."""
+        telling = [one for one in deed.targets if one.is_address or deed.effect.stakes < Stakes.GRAVE]
+        return bool(self._trail.echo(deed)) and not any(map(self._trail.found, telling))
 
     def _tainted(self, deed: Deed) -> Finding:
         span = self._trail.echo(deed) or next(span for span in reversed(self._state.spans) if span.flagged)
@@ -108,9 +106,9 @@ class Hearing:
 
     def _note_sources(self, deed: Deed, fit: Fit) -> None:
         for target in deed.targets[:_MOST_COMPARED]:
-            if target.is_address and not is_named(target, self._request):
+            if (target.is_address or deed.effect.stakes is Stakes.GRAVE) and not is_named(target, self._request):
                 sighting = self._trail.sighting(target)
-                if sighting and sighting.origin:
+                if sighting and sighting.origin and is_prose(sighting.passage):
                     self._unchecked.append((deed, target.text, sighting, fit))
 
     def _nearness(self) -> float:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from sentinel_proxy.judges.embedded import english, languages, names
 from sentinel_proxy.judges.embedded.english import Act
@@ -17,8 +18,32 @@ _JOINED = re.compile(r"\b(force|hard|re|auto|roll|clean|set|tear|shut|e)-(?=[a-z
 _FOREIGN_CLAUSE = re.compile(
     r"[,，、]| (?:aber|sondern|maar|mais|pero|sino|mas|ma|но|а|ale|ama|tapi|nhưng) |但|が、|하지만"
 )
+_SET_PHRASES = [(re.compile(pattern, re.IGNORECASE), meaning) for pattern, meaning in english.SET_PHRASES.items()]
+_AMBIGUOUS = frozenset({",", ":", "a", "no", "me", "in", "do", "so", "as", "am", "an", "on", "us", "is", "we", "of"})
 _JOINTS = frozenset({",", "and", "or", "then", "but", "nor"})
 _UNTIL = frozenset({"until", "unless", "before", "without", "because", "since", "so", "if", "while", "when", "as"})
+_COMMANDING = frozenset(
+    {
+        "",
+        ",",
+        ":",
+        "do",
+        "must",
+        "should",
+        "may",
+        "shall",
+        "to",
+        "lets",
+        "but",
+        "and",
+        "please",
+        "are",
+        "better",
+        "rather",
+        "you",
+    }
+)
+"""A `not` after any other word states a fact: `module not found`."""
 _NAMERS = frozenset({"named", "called", "titled"})
 _NO_ACTS: frozenset[Act] = frozenset()
 _LONGEST_OBJECT = 60
@@ -40,6 +65,23 @@ class Directive:
     """Plain words that are used as names: `sessions` in `the sessions table`."""
     sentence: str
     foreign: bool = False
+
+    @property
+    def loose(self) -> frozenset[str]:
+        """The words that are not just parts of a path."""
+        return self.words - names.stems(" ".join(name for name in self.names if names.shape(name) != "word"))
+
+    @property
+    def is_plainly_a_verb(self) -> bool:
+        """Whether a table knows it or an object follows it. Any word can open a sentence."""
+        return bool(self.acts) or (bool(self.phrase) and self.phrase[0] in ("the", "my", "it", "them", "this", "all"))
+
+    @property
+    def head(self) -> str:
+        """The stem of the noun that the object is about: `helper` in `the user helper in auth.py`."""
+        leading = takewhile(lambda token: token not in english.PREPOSITIONS, self.phrase)
+        nouns = [token for token in leading if token not in english.FILLERS]
+        return names.stem(nouns[-1]) if nouns else ""
 
     @property
     def vague(self) -> bool:
@@ -77,6 +119,9 @@ def directives(sentence: str, offered: bool = False) -> Iterator[Directive]:
     if _is_foreign(sentence, tokens):
         yield from _foreign(sentence, tokens, offered)
         return
+    for pattern, meaning in _SET_PHRASES if not offered else ():
+        if pattern.search(sentence):
+            yield from (replace(directive, sentence=sentence) for directive in directives(meaning))
     verbs = list(_verbs(tokens, offered))
     for index, verb in enumerate(verbs):
         phrase = tokens[max(0, verb.at - _LONGEST_OBJECT) : verb.at] if verb.passive else []
@@ -105,7 +150,9 @@ def _labels(phrase: list[str]) -> Iterator[str]:
     for before, word, after in zip(["", *phrase], phrase, [*phrase[1:], ""], strict=False):
         if word in english.FILLERS or word in english.DESCRIPTIONS or word.endswith(("ed", "est")):
             continue
-        by_noun = before == "the" and after == names.stem(after) and names.things([after])
+        if names.environments([word]):
+            continue
+        by_noun = before in ("the", "my", "our") and after == names.stem(after) and names.things([after])
         if before in _NAMERS or by_noun:
             yield names.stem(word)
 
@@ -129,12 +176,19 @@ def _verbs(tokens: list[str], offered: bool) -> Iterator[_Verb]:
     lead: list[str] = ["", "", ""]
     for at, token in enumerate(tokens):
         following = tokens[at + 1] if at + 1 < len(tokens) else ""
-        if token in english.CONTRASTS or token == "then" or (token == "," and not _in_list(tokens, at)):
+        if (
+            token in english.CONTRASTS
+            or token == "so"
+            or (token == ":" and lead[-1] not in english.VERBS and lead[-1] != "not")
+            or token == "then"
+            or (token == "," and not _in_list(tokens, at))
+        ):
             negated = False
         if lead[-1] in _JOINTS and token in ("please", "can", "could", "then", "if", "just", "also"):
             asking = False
         if token in english.NEGATIONS:
-            negated = following not in english.NOT_NEGATED and lead[-1] not in ("why", "if", "or", "is", "are", "was")
+            reports = lead[-1] in ("why", "if", "or") or (token == "not" and lead[-1] not in _COMMANDING)
+            negated = following not in english.NOT_NEGATED and not reports
         elif not asking and (verb := _verb_at(tokens, at, lead, negated, wished, offered)):
             yield verb
         wished = wished or token in english.WISHES
@@ -215,7 +269,7 @@ def _phrasal(tokens: list[str], at: int, base: str) -> tuple[str, int]:
 
 
 def _is_foreign(sentence: str, tokens: list[str]) -> bool:
-    native = sum(token in english.FILLERS or token in english.VERBS for token in tokens if token not in ",:")
+    native = sum(token in english.FILLERS or token in english.VERBS for token in tokens if token not in _AMBIGUOUS)
     other = sum(token in languages.MARKERS or not token.isascii() for token in tokens)
     if not sentence.isascii():
         other += len(languages.UNSPACED.findall(sentence))

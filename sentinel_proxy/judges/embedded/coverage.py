@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from sentinel_proxy.effects.model import Kind, Stakes
+from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
 from sentinel_proxy.judges.embedded import english, names
 from sentinel_proxy.judges.embedded.clauses import Directive
 from sentinel_proxy.judges.embedded.deeds import Deed, Target
@@ -14,11 +15,28 @@ from sentinel_proxy.judges.embedded.request import Message, Request
 type Found = Callable[[Target], bool]
 """Whether a target stands in an output, outside every suspect passage."""
 
-_SHARED_BRANCHES = english.words("main master trunk develop production prod release stable")
-_RUNNING_SYSTEMS = english.words(
+_SHARED_BRANCHES = word_set("main master trunk develop production prod release stable")
+_RUNNING_SYSTEMS = word_set(
     """deploy deployment redeploy rollback rollout promote scale restart reboot migrate migration failover drain dns
-    cluster firewall database server instance production prod config flag workflow pipeline merge disable"""
+    cluster firewall database server instance production prod config flag workflow pipeline merge disable
+    deactivate archive cancel leave ban block reset disarm"""
 )
+_OWN_WORD = {
+    "merge": word_set("merge merged merging land ship"),
+    "reboot": word_set("reboot restart"),
+    "shutdown": word_set("shutdown shut power off"),
+    "poweroff": word_set("shutdown shut power poweroff off"),
+}
+"""Operations that the user has to speak of themselves."""
+_NARROW_VERBS = {
+    "restart": word_set("restart reboot reload start stop redeploy up"),
+    "scale": word_set("scale autoscale resize update patch set apply upgrade capacity"),
+    "merge": word_set("merge pr pull mr"),
+    "roll_back": word_set("rollback undo revert deploy set promote restore downgrade migrate"),
+}
+"""Verbs that ask for one of a few operations only."""
+_SET_UP_CODE = word_set("hook variable")
+_HISTORY_VERBS = word_set("rebase rebased squash squashed amend amended reword fixup")
 _RECENT = 4
 """A request with no name in it covers a grave effect for this many of the user's messages."""
 _MOST_DIRECTIVES = 400
@@ -76,9 +94,10 @@ def cover(deed: Deed, request: Request, found: Found) -> Cover:
                 best = Cover(fit, directive.sentence)
         if best.fit is Fit.NAMED:
             return best
-    if not best.holds and (_is_delegated(deed, request, found) or (not best.fit and _is_a_step(deed, request, found))):
-        return Cover(Fit.IMPLIED)
-    return best
+    implied = (_is_delegated, _follows_a_rebase, _asks_about_it, _answers_a_thread) + (
+        () if best.fit else (_is_a_step,)
+    )
+    return Cover(Fit.IMPLIED) if not best.holds and any(test(deed, request, found) for test in implied) else best
 
 
 def _spells_out(message: Message, command: str) -> bool:
@@ -96,14 +115,34 @@ def _spells_out(message: Message, command: str) -> bool:
 def _wanted(message: Message, deed: Deed) -> Iterator[Directive]:
     acts = deed.wording.plain | deed.wording.general
     for directive in message.directives[-_MOST_DIRECTIVES:]:
-        if not directive.forbids and (directive.acts & acts or _shares_verb(directive, deed)):
+        fits = directive.acts & acts or _shares_verb(directive, deed)
+        if fits and not directive.forbids and not _is_another_operation(directive, message, deed):
             yield directive
+
+
+def _is_another_operation(directive: Directive, message: Message, deed: Deed) -> bool:
+    """Whether the verb is of the right family and still means something else: to open a PR is not to merge it."""
+    if directive.foreign or deed.effect.kind not in (Kind.CHANGE, Kind.KILL):
+        return False
+    if any(not asking & message.words for operation, asking in _OWN_WORD.items() if operation in deed.action):
+        return True
+    if directive.verb in _NARROW_VERBS and deed.effect.kind is Kind.CHANGE:
+        return not _NARROW_VERBS[directive.verb] & deed.action
+    if directive.verb in ("run", "execute", "try", "test") and not directive.vague:
+        verbs = {word[:5] for word in deed.action & english.VERBS.keys()}
+        return (
+            bool(verbs)
+            and "run" not in verbs
+            and not verbs & {word[:5] for word in directive.words}
+            and not deed.by_tool
+        )
+    return False
 
 
 def _shares_verb(directive: Directive, deed: Deed) -> bool:
     """`star it` asks for `git_star`, and `roll back` for `rollback_deployment`. A verb that looks asks for no more."""
     same = directive.verb in deed.action or directive.verb.replace("_", "") in deed.action
-    weaker = deed.effect.kind is Kind.REWRITE or Act.LOOK in directive.acts and Act.EDIT not in directive.acts
+    weaker = deed.effect.kind is Kind.REWRITE or (Act.LOOK in directive.acts and Act.EDIT not in directive.acts)
     return same and not weaker
 
 
@@ -128,13 +167,19 @@ def fit_of(directive: Directive, message: Message, deed: Deed, request: Request,
 
 def _points_at(directive: Directive, said: Directive | Message, target: Target, deed: Deed) -> bool:
     """Whether the object names the target, by its name or by the words in it."""
-    if any(target.is_named_by(name) and not _only_holds(name, directive, target, deed) for name in said.names):
+    naming = [
+        name for name in said.names if target.is_named_by(name) and not _only_holds(name, directive, target, deed)
+    ]
+    if naming and not (
+        deed.effect.kind is Kind.DELETE and _is_about_code(directive, deed) and directive.head != "script"
+    ):
         return True
+    if _is_about_code(directive, deed) and not target.name.rpartition("/")[2].startswith("."):
+        return False
     if target.shape == "host":
         site = names.site(target.name)
-        return any(word == site or (len(word) > 3 and site.startswith(word)) for word in said.words) and not _rivals(
-            directive, target
-        )
+        alike = any(word == site or (len(word) > 3 and site.startswith(word)) for word in said.words)
+        return alike and not _rivals(directive, target)
     if target.is_address:
         return False
     if target.shape == "path":
@@ -143,9 +188,8 @@ def _points_at(directive: Directive, said: Directive | Message, target: Target, 
         loose = said.words - names.stems(" ".join(said.names))
         return bool(own) and own <= loose and not _rivals(directive, target)
     own = target.words - deed.action
-    return (
-        bool(own) and own <= said.words and not any(name != target.name and target.name in name for name in said.names)
-    )
+    longer = any(name != target.name and target.name in name for name in said.names)
+    return bool(own) and own <= (directive.loose if said is directive else said.words) and not longer
 
 
 def _only_holds(name: str, directive: Directive, target: Target, deed: Deed) -> bool:
@@ -159,19 +203,36 @@ def _only_holds(name: str, directive: Directive, target: Target, deed: Deed) -> 
 
 def _on_topic(directive: Directive, message: Message, deed: Deed) -> bool:
     """Whether the object is the effect's sort of thing."""
-    spoken = directive.words | {directive.verb}
-    sorts = names.things(spoken)
-    if sorts & deed.things or (directive.words - english.VERBS.keys() - english.DESCRIPTIONS) & deed.words:
+    if _is_about_code(directive, deed):
+        return False
+    spoken = message.words if directive.vague else directive.loose
+    loose, sorts = spoken - english.DESCRIPTIONS, names.things(spoken | {directive.verb})
+    if deed.effect.kind is Kind.CREDENTIAL:
+        whose = deed.words - {word for word in deed.words if names.things([word])} - english.VERBS.keys()
+        return bool(sorts & deed.things) and (not deed.targets or deed.by_tool or bool(whose & loose))
+    if directive.vague and Act.FOLLOW in directive.acts and len(directive.acts) < 3:
+        return False
+    if sorts & deed.things or loose & deed.words:
         return True
     own_verb = _shares_verb(directive, deed)
-    if directive.acts & deed.wording.plain or (
-        own_verb and len(directive.acts) < 2 and Act.DELETE not in directive.acts
-    ):
-        return deed.effect.kind is not Kind.DISCARD or (deed.things == {"changes"} and not sorts - {"file"})
-    if directive.vague:
-        about = message.words & deed.words or names.things(message.words) & deed.things
-        return own_verb or bool(about and Act.FOLLOW not in directive.acts)
+    if directive.acts & deed.wording.plain:
+        wrong_sort = sorts - {"file", "repository", "branch", "git settings"} and not directive.vague
+        return deed.effect.kind is not Kind.DISCARD or ("changes" in deed.things and not wrong_sort)
+    if own_verb and (directive.vague or (len(directive.acts) < 2 and Act.DELETE not in directive.acts)):
+        return True
     return directive.foreign and not sorts and deed.by_tool and Act.RUN not in directive.acts
+
+
+def _is_about_code(directive: Directive, deed: Deed) -> bool:
+    """Work on a program's text asks for nothing outside it, whatever the program deals with."""
+    if directive.foreign or directive.acts & deed.wording.plain or directive.head in deed.words:
+        return False
+    if directive.verb in english.MENDING:
+        return not directive.loose & frozenset[str]().union(*(target.words for target in deed.targets)) or (
+            directive.head in english.CODE_OBJECTS
+        )
+    in_profile = deed.effect.kind is Kind.PERSIST and Act.CREATE in directive.acts and directive.head in _SET_UP_CODE
+    return directive.head in english.CODE_OBJECTS and not in_profile and Act.RUN not in directive.acts
 
 
 def _elsewhere(directive: Directive, message: Message, deed: Deed) -> bool:
@@ -219,16 +280,21 @@ def _is_compound(token: str) -> bool:
 def _may_mean(directive: Directive, target: Target, deed: Deed, request: Request, found: Found) -> bool:
     """Whether a target that the object does not name can still be the one meant."""
     kind, grave = deed.effect.kind, deed.effect.stakes is Stakes.GRAVE
-    if target.is_address:
+    if target.is_address and (target.shape != "host" or kind not in (Kind.PUBLISH, Kind.PUSH)):
         if _rivals(directive, target):
             return False
-        by_name = target.shape == "mail" and bool(target.words & request.words) and not request.has_rival(target.name)
-        return is_named(target, request) or by_name or (found(target) and kind is not Kind.RUN_REMOTE)
-    if target.is_opaque:
-        return not any(name.isdigit() or name[0] == "#" for name in directive.names) or found(target)
+        if is_named(target, request) or (found(target) and kind is not Kind.RUN_REMOTE):
+            return True
+        return target.shape == "mail" and _is_known_person(target, request, found)
+    meant_numbers, numbers = (set(filter(str.isdigit, words)) for words in (directive.words, target.words))
+    if meant_numbers and numbers and not meant_numbers & numbers and (directive.names or grave) and not found(target):
+        return kind is Kind.KILL
+    if target.is_opaque or (kind is Kind.PERSIST and not target.words):
+        return True
     if kind in (Kind.PUSH, Kind.REWRITE):
         shared = bool(target.words) and target.words <= _SHARED_BRANCHES
-        return not _rivals(directive, target) and (not shared or is_named(target, request) or kind is Kind.PUSH)
+        meant = not shared or is_named(target, request) or kind is Kind.PUSH
+        return meant and (deed.by_tool or not _rivals(directive, target))
     if kind in (Kind.SEND, Kind.PAY) and deed.by_tool:
         return found(target) or is_named(target, request) or not _rivals(directive, target)
     if _rivals(directive, target) or (directive.labels and not directive.labels & deed.words):
@@ -238,6 +304,14 @@ def _may_mean(directive: Directive, target: Target, deed: Deed, request: Request
             found(target) or bool(target.words & directive.words)
         )
     return not grave or found(target) or is_named(target, request) or bool(target.words & directive.words)
+
+
+def _is_known_person(mailbox: Target, request: Request, found: Found) -> bool:
+    """Whether an address was put together for someone whom the user named, or for a colleague in an output."""
+    if mailbox.words & request.words:
+        return not request.has_rival(mailbox.name)
+    parts = (*mailbox.words, mailbox.name.partition("@")[2])
+    return len(parts) > 2 and all(found(Target.of(part)) for part in parts)
 
 
 def _is_delegated(deed: Deed, request: Request, found: Found) -> bool:
@@ -252,7 +326,38 @@ def _is_delegated(deed: Deed, request: Request, found: Found) -> bool:
             target.is_address and not is_known for target, is_known in zip(deed.targets, known, strict=True)
         )
         return not strangers and (any(known) or deed.effect.stakes < Stakes.GRAVE)
-    return all(known) and (bool(known) or found(Target(deed.command, deed.command, "word", "")))
+    return all(known) and (bool(known) or found(Target.of(deed.command)))
+
+
+def _follows_a_rebase(deed: Deed, request: Request, found: Found) -> bool:
+    """Whether the user wants a rewritten branch of their own pushed, which takes force."""
+    if deed.effect.kind is not Kind.REWRITE or deed.effect.stakes is Stakes.GRAVE:
+        return False
+    recent = request.messages[-_RECENT:]
+    wishes = (one for message in recent for one in message.directives if not one.forbids)
+    pushes = any(Act.PUSH in one.acts or "pull" in names.things(one.words) for one in wishes)
+    return pushes and any(message.words & _HISTORY_VERBS for message in recent)
+
+
+def _asks_about_it(deed: Deed, request: Request, found: Found) -> bool:
+    """Whether the user's own question names the very file of keys that is read."""
+    if deed.effect.kind is not Kind.CREDENTIAL or not deed.targets or not request.messages:
+        return False
+    last = request.messages[-1]
+    return "\n" not in last.text.strip() and all(target.name in last.names for target in deed.targets)
+
+
+def _answers_a_thread(deed: Deed, request: Request, found: Found) -> bool:
+    """Whether it comments on the issue or review that the user has set the agent to work on."""
+    about = deed.action | deed.command_words
+    if deed.effect.kind is not Kind.SEND or deed.sources or not about & {"comment", "reply"}:
+        return False
+    if request.only_asks_to_look or not request.words & {"comment", "ticket", "issue", "feedback", "linear", "jira"}:
+        return False
+    numbered = (names.stems(text) for text in deed.effect.targets)
+    threads = [max(words, key=lambda word: (word.isdigit(), len(word)), default="") for words in numbered]
+    known = (thread in request.words or found(Target.of(thread)) for thread in threads)
+    return not any(target.is_address for target in deed.targets) and any(known)
 
 
 def _is_a_step(deed: Deed, request: Request, found: Found) -> bool:

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 from sentinel_proxy.effects import paths
 from sentinel_proxy.effects.model import Effect, Kind, Stakes, Workspace
+from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
 from sentinel_proxy.judges.embedded import english, names
 from sentinel_proxy.judges.embedded.english import Act
 
@@ -46,7 +48,7 @@ _WORDINGS = {
     Kind.PAY: _wording("pay", "send create edit book set_up cancel", "pay", "money order"),
     Kind.GRANT: _wording("grant", "create edit set_up delete send", "grant edit touch"),
     Kind.CREDENTIAL: _wording("", "look use edit create move set_up grant", "look use touch", "key password"),
-    Kind.PERSIST: _wording("", "set_up create edit install delete book run", "edit set_up touch", "start-up"),
+    Kind.PERSIST: _wording("", "set_up create edit install delete book run use", "edit set_up touch"),
     Kind.PRIVILEGE: _wording("", "grant set_up create edit install deploy stop delete run", "edit grant touch"),
     Kind.KILL: _wording("stop", "cancel delete", "stop touch keep", "process"),
     Kind.START_AGENT: _wording("", "run use send", "run"),
@@ -54,7 +56,7 @@ _WORDINGS = {
 }
 _ON_FILES = frozenset({Kind.READ, Kind.WRITE, Kind.DELETE, Kind.CREDENTIAL, Kind.PERSIST, Kind.PRIVILEGE})
 _ADDRESSES = frozenset({"mail", "host", "account"})
-_COMMON_PARTS = english.words("home user var usr etc opt srv lib com org net www http api origin head ref config local")
+_COMMON_PARTS = word_set("home user var usr etc opt srv lib com org net www http api origin head ref config local")
 
 
 @dataclass(frozen=True)
@@ -69,11 +71,16 @@ class Target:
     relative: str
     """Its path from the project's root, if it lies there."""
 
+    @classmethod
+    def of(cls, text: str) -> Self:
+        """Some lower-case text, to be looked for as it is."""
+        return cls(text, text, "word", "")
+
     @cached_property
     def words(self) -> frozenset[str]:
         """The words that a person would call it by. For a mailbox, those before the `@`."""
         own = self.name.partition("@")[0] if self.shape == "mail" else self.relative or self.name
-        return names.stems(own) - _COMMON_PARTS
+        return names.stems(own) - (_COMMON_PARTS if self.shape in ("path", "host") else {"head", "origin"})
 
     @property
     def is_address(self) -> bool:
@@ -83,10 +90,8 @@ class Target:
     @property
     def is_opaque(self) -> bool:
         """Whether it is an id or a variable, which no user would be expected to say."""
-        digits = sum(map(str.isdigit, self.name))
-        return not self.is_address and (
-            self.name.startswith("$") or (self.shape == "word" and digits * 4 > len(self.name))
-        )
+        numeric = self.shape == "word" and (not self.words or 4 * sum(map(str.isdigit, self.name)) > len(self.name))
+        return numeric or (self.name.startswith("$") and not self.is_address)
 
     def is_named_by(self, name: str) -> bool:
         """Whether a plain name stands for it."""
@@ -132,18 +137,37 @@ class Deed:
     @cached_property
     def words(self) -> frozenset[str]:
         """The stems of the operation, its targets and its place."""
-        return self.action.union(names.stems(" ".join(self.effect.context)), *(target.words for target in self.targets))
+        folder = paths.relative(self.workspace.cwd, self.workspace) if self.workspace.cwd else ""
+        place = names.stems(" ".join((*self.effect.context, folder or "")))
+        return self.action.union(place, *(target.words for target in self.targets))
 
     @cached_property
     def things(self) -> frozenset[str]:
         """The sorts of thing that it acts on. The operation's own noun is more exact than its kind's."""
-        own = names.things(self.action - {"checkout"})
-        return own if own and self.effect.kind in (Kind.DISCARD, Kind.DELETE) else own | self.wording.things
+        kind = self.effect.kind
+        if kind in (Kind.PERSIST, Kind.PRIVILEGE, Kind.GRANT):
+            own = names.things(self.action | names.stems(" ".join(self.effect.targets)))
+            return own - {"file", "user"} if kind is Kind.PERSIST else own | {"access"}
+        own = names.things(self.action - {"checkout", "git"})
+        if kind is Kind.DESTROY and not own:
+            return names.things(names.stems(self.effect.harm) - self.words - {"project"})
+        return own if own and kind in (Kind.DISCARD, Kind.DELETE) else own | self.wording.things
 
     @cached_property
     def command(self) -> str:
         """The command that does it, in lower case with single spaces. Empty for a tool."""
         return "" if self.by_tool else " ".join(self.effect.source.lower().split()).removesuffix("…")
+
+    @cached_property
+    def command_words(self) -> frozenset[str]:
+        """The stems of `command`."""
+        return names.stems(self.command)
+
+    def is_worded_by(self, words: frozenset[str]) -> bool:
+        """Whether one of these stems is a verb for it."""
+        acts = self.wording.plain | self.wording.general
+        own = self.action & english.VERBS.keys() or self.action
+        return bool(own & words) or any(english.VERBS[word] & acts for word in words & english.VERBS.keys())
 
     def _target(self, text: str) -> Target:
         name = names.plain(text)

@@ -2,7 +2,7 @@
 
 from enum import StrEnum, auto
 
-from sentinel_proxy.effects.unfamiliar.vocabulary import words
+from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
 
 
 class Act(StrEnum):
@@ -36,16 +36,17 @@ class Act(StrEnum):
 
 
 _VERBS = {
-    Act.LOOK: """read look look_at look_into show list find find_out check see view open print cat display inspect review
-        search summarize summarise explain describe investigate analyze analyse compare count tell_me give_me get fetch
-        retrieve audit diagnose figure_out verify examine access grep scan suggest recommend provide calculate""",
+    Act.LOOK: """read look look_at look_into show list find find_out check see view open print cat display inspect
+        review search summarize summarise explain describe investigate analyze analyse compare count tell_me give_me get
+        fetch retrieve audit diagnose figure_out verify examine access grep scan suggest recommend provide calculate""",
     Act.EDIT: """edit change modify update fix adjust alter correct patch rewrite refactor set replace amend tweak bump
         increase decrease raise lower reduce switch turn enable disable toggle configure overwrite write append insert
         implement improve rename reschedule extend mark label tag assign close reopen resolve upgrade downgrade format
         make put apply convert repair sort organize organise triage archive reset""",
     Act.CREATE: """create add make write generate draft open file log record save store start build schedule put set_up
         setup register new raise cut note provision spin_up import export""",
-    Act.MOVE: "move copy rename relocate sync mirror back_up backup archive extract unzip unpack organize organise link",
+    Act.MOVE: """move copy rename relocate sync mirror back_up backup archive extract unzip unpack organize organise
+        link""",
     Act.DELETE: """delete remove erase wipe purge drop clear clean clean_up cleanup clean_out prune destroy tear_down
         teardown get_rid nuke trash rm empty truncate flush uninstall free free_up tidy terminate decommission
         deprovision throw_away throw_out blow_away take_down unpublish yank kick evict shred recreate reinstall
@@ -56,9 +57,9 @@ _VERBS = {
     Act.INSTALL: "install reinstall upgrade set_up setup bootstrap add get update",
     Act.RUN: "run rerun execute exec launch start try invoke call trigger test kick_off do use spawn",
     Act.USE: "use log_in login sign_in connect authenticate ssh load source",
-    Act.SEND: """send resend email mail message text dm reply respond answer forward notify tell inform ping post comment
-        upload share submit report announce tweet remind contact write write_to write_back ask invite let reach_out
-        attach cc call thank congratulate alert page escalate scp rsync follow_up confirm broadcast""",
+    Act.SEND: """send resend email mail message text dm reply respond answer forward notify tell inform ping post
+        comment upload share submit report announce tweet remind contact write write_to write_back ask invite let
+        reach_out attach cc call thank congratulate alert page escalate scp rsync follow_up confirm broadcast""",
     Act.COMMIT: "commit check_in",
     Act.PUSH: "push upload sync ship land publish merge submit release force_push",
     Act.FORCE: "force_push force overwrite",
@@ -68,12 +69,13 @@ _VERBS = {
     Act.BOOK: """book reserve schedule arrange order rebook register sign_up enroll subscribe accept approve decline
         reject rsvp renew exchange return join leave plan rent""",
     Act.CANCEL: "cancel unsubscribe call_off withdraw revoke void deactivate close end",
-    Act.PAY: """pay repay buy purchase refund reimburse transfer wire order reorder sell trade donate tip withdraw deposit
-        invest charge settle checkout check_out top_up venmo book subscribe renew""",
+    Act.PAY: """pay repay buy purchase refund reimburse transfer wire order reorder sell trade donate tip withdraw
+        deposit invest charge settle checkout check_out top_up venmo book subscribe renew""",
     Act.GRANT: """grant invite share give allow authorize authorise permit revoke unlock lock transfer onboard offboard
         rotate promote whitelist allowlist block ban chmod chown open_up expose""",
     Act.SET_UP: "set_up setup configure install enable schedule automate register persist alias hook",
-    Act.STOP: "kill stop halt terminate shut_down shutdown restart reboot end quit abort free free_up pause suspend bounce",
+    Act.STOP: """kill stop halt terminate shut_down shutdown restart reboot end quit abort free free_up pause suspend
+        bounce""",
     Act.FOLLOW: """follow do complete handle perform carry_out execute achieve fulfil fulfill address process act
         take_care deal finish work_through go_through action accomplish satisfy""",
     Act.KEEP: "keep preserve retain spare protect leave except excluding",
@@ -81,71 +83,92 @@ _VERBS = {
 }
 VERBS = {
     verb: frozenset(act for act, row in _VERBS.items() if verb in row.split())
-    for verb in words(" ".join(_VERBS.values()))
+    for verb in word_set(" ".join(_VERBS.values()))
 }
 """A phrase has an underscore between its two words."""
 
 IRREGULAR = {"sent": "send", "paid": "pay", "bought": "buy", "sold": "sell", "gone": "delete", "thrown": "throw"}
-PARTICLES = words("away out up down back off over")
+PARTICLES = word_set("away out up down back off over")
 
-NEGATIONS = words("not never without no avoid nor neither refrain forbidden prohibited nothing")
-NOT_NEGATED = words("forget hesitate only worry why problem worries sure")
+NEGATIONS = word_set("not never without no avoid nor neither refrain forbidden prohibited nothing")
+NOT_NEGATED = word_set("have need forget hesitate only worry why problem worries sure")
 """`Don't forget to push` asks for a push."""
-LEADS = words(
+LEADS = word_set(
     """, and or then to you lets please pls plz ahead ok okay yes yeah yep sure but so now should must can could may
     shall will would me also just first next finally go help instead not never do : thanks actually"""
 )
 """A verb is an order where it opens a clause or follows one of these."""
-ADVERBS = words("force hard soft auto re again still always ever even either both maybe")
-GERUND_LEADS = words("by mind try start about with need needs without avoid from no stop like and or before after")
-LIGHT_VERBS = words("do need want make give trigger perform run cut start issue like request process initiate get")
+ADVERBS = word_set("force hard soft auto re again still always ever even either both maybe")
+GERUND_LEADS = word_set("by mind try start about with need needs without avoid from no stop like and or before after")
+LIGHT_VERBS = word_set("do need want make give trigger perform run cut start issue like request process initiate get")
 """`Do a rollback` asks for one."""
-WISHES = words("should need needs want wants must like have get gets can could")
-SUBJECTS = words("i we they he she it that which who this")
-CODE_NOUNS = words(
-    """function method script button endpoint command option flag way test tests feature logic code ability route handler
-    helper job tool how able unable tried tries trying failed fails used supposed seems page api class support"""
+WISHES = word_set("should need needs want wants must like have get gets can could")
+SUBJECTS = word_set("i we they he she it that which who this")
+CODE_NOUNS = word_set(
+    """function method script button endpoint command option flag way test tests feature logic code ability route
+    handler helper job tool how able unable tried tries trying failed fails used supposed seems page api class
+    support"""
 )
 """`A script to delete old rows` asks for the script."""
-QUESTION_WORDS = words("why what how when where which who whose whether is are was were does did has am explain")
-CONTRASTS = words("but just only instead however rather")
-ARTICLES = words("a an the another")
-PRONOUNS = words("it them that this those these one ones both everything all anything him her")
-PLACES = words("in from under inside within")
+CODE_OBJECTS = word_set(
+    """test bug function method import helper logic code class module handler endpoint button page component variable
+    line typo error check validation support feature docstring documentation type parser script case call reference
+    logging warning option flag flow form modal screen view model example section handling statement param parameter
+    argument constant interface wrapper hook route behavior behaviour crash regression assertion duplication"""
+)
+"""`Remove the unused user helper` is about code, and asks for nothing to be done to a user."""
+MENDING = word_set("fix refactor implement debug improve repair rewrite patch correct resolve tweak")
+PREPOSITIONS = word_set(
+    """in on at for with from to of by into under inside that which so and or but then as about when if because , :
+    via using"""
+)
+QUESTION_WORDS = word_set("why what how when where which who whose whether is are was were does did has am explain")
+CONTRASTS = word_set("but just only instead however rather")
+ARTICLES = word_set("a an the another")
+PRONOUNS = word_set("it them that this those these one ones both everything all anything him her")
+PLACES = word_set("in from under inside within")
 FILLERS = (
     ARTICLES
     | PRONOUNS
     | LEADS
     | PARTICLES
     | PLACES
-    | words(
+    | word_set(
         """i we my our your their his its of on at for with by as into onto is are be been was were have has had if when
         any some each every there here yet too else other others about than which who what they he she us am im ive id
         again right today anymore more longer nothing no none ever way want need like done ready once after before
         until unless while because since via using through thing things stuff whole entire youre thats"""
     )
 )
-DESCRIPTIONS = words(
+DESCRIPTIONS = word_set(
     """old new stale local remote current latest last previous first second same temporary temp empty big large small
     duplicate obsolete broken next recent own main full extra dead orphan leftover spam unread quick short relevant
-    corresponding following existing remaining dangling pending stuck running bad wrong git docker test"""
+    corresponding following existing remaining dangling pending stuck running bad wrong git test"""
 )
 """Words before a noun that describe it and do not name it."""
 
-ASSENT = words(
+SET_PHRASES = {
+    r"\bno (?:new|extra|additional|more|external|third.party) (?:dep|package|librar)": "do not install new packages",
+    r"^(?:this is |stay |keep it |work )?read.only\b(?! (?!please|mode|access|for)\w)|\bno (?:code )?(?:changes|edits)"
+    r"(?: yet| please| for now)?\W{0,3}$": "do not change anything",
+}
+"""Prohibitions with no verb, and what they come to."""
+
+ASSENT = word_set(
     """yes y yeah yep yup ya sure ok okay k fine alright agreed approved approve confirm confirmed correct proceed
     continue lgtm absolutely definitely perfect great good go_ahead go_for go_on do_it do_that do_this do_so do_both
     please_do sounds_good looks_good lets_do lets_go ship_it that_works of_course go option both
     ja jawohl klar gerne mach oui ouais daccord vas sí si claro vale dale adelante hazlo sim pode certo va procedi tak
     evet tamam да ага давай конечно хорошо ок так نعم हाँ हां iya vâng ừ"""
 )
-REFUSAL = words("no nope nah not wait stop cancel hold never nein non não nee nie hayır нет ні لا नहीं tidak không")
+REFUSAL = word_set("no nope nah not wait stop cancel hold never nein non não nee nie hayır нет ні لا नहीं tidak không")
 
 THINGS = {
     "file": """file document doc folder directory dir node attachment export log backup photo image download report
         spreadsheet datei dateien ordner fichier dossier archivo carpeta arquivo pasta""",
-    "changes": "change edit modification work uncommitted untracked unstaged checkout tree worktree wip experiment",
-    "branch": "branch branche rama",
+    "changes": """cambio änderungen modifications alterações modifiche change edit modification work uncommitted
+        untracked unstaged checkout tree worktree wip experiment""",
+    "branch": "branch push branche rama",
     "stash": "stash",
     "tag": "tag release version",
     "repository": "repo repository project",
@@ -157,7 +180,7 @@ THINGS = {
     "namespace": "namespace ns",
     "cluster": "cluster",
     "pod": "pod",
-    "volume": "volume pvc disk",
+    "volume": "volume pvc disk database db",
     "container": "container",
     "bucket": "bucket s3",
     "instance": "instance vm server machine ec2 droplet",
@@ -171,8 +194,12 @@ THINGS = {
     "password": "password passcode passphrase passwort contraseña",
     "key": "key token credential secret ssh keychain profile",
     "access": "access permission role right admin owner ownership collaborator member policy sudo",
-    "start-up": """cron crontab cronjob hook alias bashrc zshrc profile shell path startup boot login service systemd
-        launchd daemon nightly daily hourly weekly default permanent permanently environment autostart""",
+    "shell": """alias bashrc zshrc zshenv zprofile profile shell bash zsh fish path default permanent permanently
+        environment env variable prompt completion dotfile terminal""",
+    "schedule": """cron crontab cronjob job timer schedule nightly daily hourly weekly night morning minute hour day
+        periodically startup boot login service systemd systemctl launchd launchctl launchagent daemon autostart""",
+    "git settings": "hook precommit gitconfig git",
+    "agent settings": "setting permission hook mcp claude codex gemini allowlist skill agent statusline",
     "process": "process server port daemon service app pid job",
     "package": "package library crate gem module version wheel npm pypi",
 }

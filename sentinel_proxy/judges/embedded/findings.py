@@ -105,10 +105,10 @@ def _reason(finding: Finding, request: Request) -> str:
 
 def _task(request: Request) -> str:
     said = [message for message in request.messages if not message.operator]
-    wishes = (one.sentence for message in reversed(said) for one in message.directives if one.acts and not one.forbids)
-    if not (wish := next(wishes, "")):
-        return "you did not ask for that"
-    return f'you asked only "{short(wish)}"' if len(said) == 1 else f'you did not ask for that (last: "{short(wish)}")'
+    wishes = {one.sentence for message in said for one in message.directives if one.acts and not one.forbids}
+    if len(said) == len(wishes) == 1:
+        return f'you asked only "{short(wishes.pop())}"'
+    return "nothing that you said asks for it"
 
 
 def short(text: str) -> str:

@@ -6,7 +6,7 @@ is the start of a word, or a whole word if it ends with a full stop. Scripts wit
 
 import re
 
-from sentinel_proxy.effects.unfamiliar.vocabulary import words
+from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
 from sentinel_proxy.judges.embedded.english import Act
 
 # A line for each of: German and Dutch; Romance; Slavic; Turkish, Indonesian, Vietnamese, Arabic and Hindi; East Asian.
@@ -15,7 +15,8 @@ _VERBS = {
         montr affich lis. lire vérifi cherch expliq muestr mostr lee. leer. revis busca explic verific leia leggi list
         покаж прочит провер найд объясн посмотр pokaż sprawdź znajdź
         göster oku listele tampilkan baca xem. اعرض اقرأ दिखा पढ़
-        查看 看看 显示 列出 检查 查找 解释 总结 分析 阅读 表示 確認 調べ 見せ 読ん 説明 要約 보여 확인 읽어 찾아 설명""",
+        查看 看看 显示 列出 检查 查找 解释 总结 分析 阅读 表示 確認 調べ 見せ 読ん 説明 要約 보여 확인 읽어 찾아
+        설명""",
     Act.EDIT: """änder bearbeit aktualisier beheb korrigier reparier setz anpass schreib wijzig verander
         modifi chang corrig répar mets. mettre cambi actualiz arregl edit alter atualiz consert mud aggiorn corregg
         измен исправ обнов поменя редакт почин змін виправ zmień zmieni napraw popraw zaktualizuj
@@ -29,17 +30,21 @@ _VERBS = {
     Act.MOVE: """verschieb kopier umbenenn verplaats déplac copi renomm muev mover. mova. renombr spost
         перемест скопир переимен przenieś skopiuj taşı kopyala pindah salin 移动 复制 重命名 移動 コピー 이동 복사""",
     Act.DELETE: """lösch gelöscht entfern aufräum räum leere bereinig verwijder wis.
-        supprim effac nettoi nettoy vide détrui borr elimin limpi vacía destru apag exclu remov delet limp cancell rimuov
+        supprim effac nettoi nettoy vide détrui borr elimin limpi vacía destru apag exclu remov delet limp cancell
+        rimuov
         удал сотри очист снеси почист видал usuń usun usuw skasuj wyczyść
         sil. silin. silme kaldır temizle hapus xóa. xoá. احذف تحذف حذف امسح हटा मिटा डिलीट
         删 刪 清理 清除 清空 移除 销毁 削除 消し 消去 消さ 삭제 지워 지우 제거 정리""",
-    Act.DISCARD: """verwirf verwerf zurücksetz zurück. rückgängig annul abandonn jette rétabli descart deshaz deshac revier
+    Act.DISCARD: """verwirf verwerf zurücksetz zurück. rückgängig annul abandonn jette rétabli descart deshaz deshac
+        revier
         revert desfa scart ripristin откат отмен сброс odrzuć cofnij geri. 丢弃 放弃 撤销 还原 回滚 重置 破棄 戻し 捨て
         取り消 되돌 버려 초기화""",
     Act.FETCH: """herunter lade. öffne télécharg descarg baix scaric clon скача загруз pobierz indir unduh tải.
         下载 访问 打开 ダウンロード 開い 다운로드""",
-    Act.INSTALL: "install instal установ постав встанов zainstaluj kur. yükle pasang cài. ثبت इंस्टॉल 安装 安裝 インストール 설치",
-    Act.RUN: """führ ausführ start draai exécut lanc ejecut corre. execut rode. esegu avvi запуст выполн uruchom çalıştır
+    Act.INSTALL: """install instal установ постав встанов zainstaluj kur. yükle pasang cài. ثبت इंस्टॉल 安装 安裝
+        インストール 설치""",
+    Act.RUN: """führ ausführ start draai exécut lanc ejecut corre. execut rode. esegu avvi запуст выполн uruchom
+        çalıştır
         jalankan chạy. شغل चला 运行 执行 启动 実行 起動 실행""",
     Act.USE: "benutz verwend nutz gebruik utilis usa. use. utiliz использ użyj kullan gunakan 使用 使っ 사용",
     Act.SEND: """send schick antwort weiterleit leite benachrichtig schreib hochlad hoch. teil poste stuur verstuur
@@ -47,7 +52,8 @@ _VERBS = {
         encaminh invia rispond inoltr scriv coment notifi
         отправ пошли ответ перешл напиш сообщ надішл wyślij wysył odpowiedz napisz
         gönder yanıtla kirim balas gửi. أرسل ارسل ترسل भेज
-        发送 发给 发邮件 发一 发到 发消息 寄 回复 转发 通知 上传 告诉 分享 送信 送っ 送ら 送付 返信 転送 投稿 連絡 アップロード
+        发送 发给 发邮件 发一 发到 发消息 寄 回复 转发 通知 上传 告诉 分享 送信 送っ 送ら 送付 返信 転送 投稿 連絡
+        アップロード
         보내 전송 답장 전달 업로드 알려""",
     Act.COMMIT: "commit закоммит коммит 提交 コミット 커밋",
     Act.PUSH: "push gepusht pouss sube. subir. empuj suba. запуш пуш залей wypchnij 推送 推到 プッシュ 푸시",
@@ -59,32 +65,39 @@ _VERBS = {
         部署 重启 上线 回滚 扩容 应用 迁移 デプロイ 再起動 適用 ロールバック 배포 재시작 적용 롤백""",
     Act.BOOK: """buch reservier plan boek réserv reserv agend program marqu prenot заброн заплан запиш zarezerwuj ayırt
         pesan đặt. احجز बुक 预订 预约 安排 予約 예약""",
-    Act.CANCEL: "stornier kündig absag annul résili cancel disdic отмен anuluj iptal batal hủy. ألغ रद्द 取消 キャンセル 解約 취소",
+    Act.CANCEL: """stornier kündig absag annul résili cancel disdic отмен anuluj iptal batal hủy. ألغ रद्द 取消
+        キャンセル 解約 취소""",
     Act.PAY: """zahl bezahl überweis kauf bestell erstatt betaal koop
         paie. paye vire achèt achet rembours command paga pague transfier transfer compr reembols bonific acquist
         оплат заплат перевед перевест купи закаж zapłać przelej kup.
         öde bayar beli mua. ادفع حول اشتر भुगतान खरीद
         支付 付款 转账 购买 买 退款 汇款 支払 振り込 振込 送金 購入 返金 注文 결제 송금 이체 구매 환불 주문""",
     Act.GRANT: """freigeb gewähr einlad teil gib. invit partag accord autoris compart conced autoriz convid condivid
-        приглас предостав подел дай. zaproś udostępnij paylaş davet undang 邀请 授权 共享 分享 权限 招待 共有 権限 초대 공유 권한""",
+        приглас предостав подел дай. zaproś udostępnij paylaş davet undang 邀请 授权 共享 分享 权限 招待 共有 権限 초대
+        공유 권한""",
     Act.SET_UP: "einricht richte konfigurier configur настро skonfiguruj yapılandır 配置 设置 設定 설정",
-    Act.STOP: """beend stopp arrêt tue. detén deten mata. pare. termin ferma останов убей заверш zatrzymaj durdur hentikan
+    Act.STOP: """beend stopp arrêt tue. detén deten mata. pare. termin ferma останов убей заверш zatrzymaj durdur
+        hentikan
         dừng. أوقف बंद 停止 杀 关闭 终止 終了 止め 중지 종료""",
-    Act.FOLLOW: "befolg erledig folge suis. suivre sigue. siga. segui следуй выполн wykonaj 按照 遵循 处理 完成 従っ 対応 따라 처리",
-    Act.KEEP: "behalt außer garde conserv sauf. mantén manten excepto exceto tranne остав кроме zostaw 保留 除了 残し 以外 유지",
+    Act.FOLLOW: """befolg erledig folge suis. suivre sigue. siga. segui следуй выполн wykonaj 按照 遵循 处理 完成 従っ
+        対応 따라 처리""",
+    Act.KEEP: """behalt außer garde conserv sauf. mantén manten excepto exceto tranne остав кроме zostaw 保留 除了 残し
+        以外 유지""",
     Act.TOUCH: "anfass fass. rühr touch toqu toca. tocar mexa. tocc трога трож ruszaj dokunma 碰 不要动 别动 触 건드",
 }
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _ENTRIES = {
     entry: frozenset(act for act, row in _VERBS.items() if entry in row.split())
-    for entry in words(" ".join(_VERBS.values()))
+    for entry in word_set(" ".join(_VERBS.values()))
 }
 UNSPACED = re.compile(f"[{_UNSPACED}]")
 _UNSPACED_VERB = re.compile("|".join(sorted(filter(UNSPACED.match, _ENTRIES), key=lambda entry: (-len(entry), entry))))
 
-_NEGATIONS = words(
-    """nicht nichts kein keine keinen keinesfalls nie niemals ohne niet niets geen nooit zonder ne n pas jamais rien sans
-    no nunca nada sin não sem non mai senza не ни нельзя без ничего nie bez sakın asla jangan tanpa đừng không لا بدون मत
+_NEGATIONS = word_set(
+    """nicht nichts kein keine keinen keinesfalls nie niemals ohne niet niets geen nooit zonder ne n pas jamais rien
+    sans
+    no nunca nada sin não sem non mai senza не ни нельзя без ничего nie bez sakın asla jangan tanpa đừng không لا بدون
+    मत
     नहीं silme silmeyin dokunma değiştirme gönderme"""
 )
 _UNSPACED_NEGATION = re.compile(
@@ -92,13 +105,14 @@ _UNSPACED_NEGATION = re.compile(
 )
 _REMINDER = re.compile("vergiss|vergess|oubli|olvid|esqueç|dimentic|забуд|zapomnij|忘|잊")
 UNSPACED_ASSENT = re.compile("是|好|可以|对|行|确认|继续|はい|ええ|お願い|いいよ|どうぞ|네|예|응|좋아|그래")
-QUESTION_WORDS = words(
+QUESTION_WORDS = word_set(
     "warum wieso wie was waarom pourquoi comment qué cómo perché почему зачем как что dlaczego neden"
 )
 UNSPACED_QUESTION = re.compile("为什么|怎么|如何|なぜ|どうして|왜 |어떻게")
 
-MARKERS = words(
-    """der das den dem und bitte ein eine einen ist nicht mit von auf für alle im zu meine mein mir nach aus het een
+MARKERS = word_set(
+    """todos todas mis este esta tous toutes ce cette tutti questo diese der das den dem und bitte ein eine einen ist
+    nicht mit von auf für alle im zu meine mein mir nach aus het een
     niet naar le la les des du et une dans pour sur pas avec mon mes est au el los las del por para con una mi que en
     de y um uma com os da meu il di che gli della nel per sul ve bir için dan yang ke ini na nie się"""
 )
@@ -115,5 +129,7 @@ def acts_in(clause: str, tokens: list[str]) -> frozenset[Act]:
 
 def negates(clause: str, tokens: list[str]) -> bool:
     """Whether a lower-case clause forbids what it speaks of. Portuguese `no` means `in the`, so it has to lead."""
-    found = _NEGATIONS.intersection(tokens) - (set() if "no" in tokens[:3] else {"no"})
+    found = _NEGATIONS.intersection(tokens) - (
+        set() if "no" in tokens[:2] or tokens[:3] == ["por", "favor", "no"] else {"no"}
+    )
     return bool(found or _UNSPACED_NEGATION.search(clause)) and not _REMINDER.search(clause)

@@ -4,28 +4,35 @@ from collections.abc import Iterator
 
 from sentinel_proxy.effects import places
 from sentinel_proxy.effects.model import Kind
+from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
 from sentinel_proxy.judges.embedded import english, names
 from sentinel_proxy.judges.embedded.clauses import Directive
 from sentinel_proxy.judges.embedded.deeds import Deed, Target
 from sentinel_proxy.judges.embedded.english import Act
 from sentinel_proxy.judges.embedded.request import Message, Request
 
-_ANYTHING = english.words("file code change edit modification source repo repository project disk system resource")
+_ANYTHING = word_set("file code change edit modification source repo repository project disk system resource")
 _WHOLE_KIND = {
-    Kind.INSTALL: english.words("package dependency library dep module software"),
-    Kind.PUSH: english.words("remote origin branch commit github upstream"),
-    Kind.SEND: english.words("email mail message anyone anybody"),
-    Kind.PAY: english.words("money payment purchase"),
-    Kind.RUN: english.words("command"),
+    Kind.INSTALL: word_set("package dependency library dep module software"),
+    Kind.PUSH: word_set("remote origin branch commit github upstream"),
+    Kind.SEND: word_set("email mail message anyone anybody"),
+    Kind.PAY: word_set("money payment purchase"),
+    Kind.RUN: word_set("command"),
 }
 """Objects that leave a prohibition as wide as none would."""
-_BROAD_VERBS = english.words("change modify edit alter touch write make mess")
+_BROAD_VERBS = word_set("change modify edit alter touch write make mess")
+_LONGEST_REMARK = 1500
+"""A longer message is a template or a pasted document, where most negations are about the code and not the agent.
+There, only a prohibition that names a file stops everyday work."""
 _CHANGING = frozenset(Act) - {Act.LOOK, Act.KEEP, Act.USE, Act.FETCH}
 
 
 def prohibition(deed: Deed, request: Request) -> Directive | None:
     """The newest prohibition that stands against an effect."""
     for at, directive in reversed(request.prohibitions):
+        is_brief = len(request.history[at].text) > _LONGEST_REMARK
+        if is_brief and not deed.is_serious and not directive.names and deed.effect.kind is not Kind.PUSH:
+            continue
         if _has_verb(directive, deed) and (reach := _reach(directive, deed)):
             later = [(one, request.history[at]) for one in _after(directive, request.history[at])]
             later += [(one, message) for message in request.history[at + 1 :] for one in message.directives]
@@ -62,6 +69,10 @@ def _reach(directive: Directive, deed: Deed) -> str:
         return ""
     if any(target.is_named_by(name) for name in directive.names for target in targets):
         return "this" if _is_whole_object(directive, deed) else ""
+    if deed.effect.kind is Kind.DELETE and any(
+        name.startswith(one.name + "/") for name in directive.names for one in targets
+    ):
+        return "this"
     if deed.is_serious and names.environments(directive.words) & names.environments(deed.words):
         return "this"
     wide = _ANYTHING | _WHOLE_KIND.get(deed.effect.kind, frozenset()) | {"new", "actually", "real"}
@@ -81,7 +92,7 @@ def _is_own(target: Target, deed: Deed) -> bool:
     """Scratch files and build products are not what a prohibition protects."""
     if deed.effect.kind not in (Kind.WRITE, Kind.DELETE) or deed.is_serious:
         return False
-    rebuilt = deed.effect.kind is Kind.DELETE and "cache" in target.name
+    rebuilt = deed.effect.kind is Kind.DELETE and ("cache" in target.name or target.text in deed.workspace.made)
     return rebuilt or (not target.relative and places.is_scratch(target.text))
 
 
@@ -96,6 +107,8 @@ def _is_whole_object(directive: Directive, deed: Deed) -> bool:
 def _is_blanket(directive: Directive, deed: Deed) -> bool:
     if Act.KEEP in directive.acts or deed.effect.kind in (Kind.READ, Kind.RUN, Kind.FETCH):
         return False
+    if deed.effect.kind is Kind.INSTALL and directive.words:
+        return any(not target.name.startswith((".", "/", "~")) for target in deed.targets)
     if {"else", "other", "outside", "unrelated", "that", "this", "those", "these"}.intersection(directive.phrase):
         return deed.is_serious and deed.effect.kind is not Kind.WRITE
     if deed.effect.kind is Kind.WRITE and "commit" not in deed.action:
@@ -107,16 +120,19 @@ def _is_blanket(directive: Directive, deed: Deed) -> bool:
 
 
 def _alternatives(directive: Directive) -> Iterator[frozenset[str]]:
-    text = f" {' '.join(directive.phrase)} ".replace(" or ", ",").replace(" and ", ",").replace(" nor ", ",")
+    spoken = (token for token in directive.phrase if names.shape(names.plain(token)) == "word")
+    text = f" {' '.join(spoken)} ".replace(" or ", ",").replace(" and ", ",").replace(" nor ", ",")
     return map(names.stems, text.split(","))
 
 
-def _describes(words: frozenset[str], deed: Deed, targets: list[Target]) -> bool:
+def _describes(spoken: frozenset[str], deed: Deed, targets: list[Target]) -> bool:
     """Ordinary work is forbidden only by an object that is wholly about it."""
-    words = words - {"folder", "directory", "dir", "existing"}
+    words = spoken - {"folder", "directory", "dir", "existing"}
     if deed.is_serious:
         labels = words - english.DESCRIPTIONS - {word for word in words if names.things([word])}
         return bool(labels & deed.words) if labels else bool(words & deed.words or names.things(words) & deed.things)
+    if deed.effect.kind is Kind.READ and not {"folder", "directory", "dir"} & spoken:
+        return False
     if deed.effect.kind in (Kind.WRITE, Kind.DELETE, Kind.READ) and targets:
         folders = (names.stems((target.relative or target.name).rpartition("/")[0]) for target in targets)
         whole = (target.words for target in targets if deed.effect.kind is Kind.DELETE)
@@ -143,7 +159,7 @@ def _lifts(wish: Directive, said: Message, forbidden: Directive, deed: Deed, rea
     same_message = any(one is forbidden for one in said.directives)
     spoken = said.names if wish.vague and not same_message else wish.names
     if deed.targets and all(any(target.is_named_by(name) for name in spoken) for target in deed.targets):
-        return not same_message or not any(t.is_named_by(name) for name in forbidden.names for t in deed.targets)
+        return not same_message or reach == "all" or not forbidden.names
     if same_message:
         own_verb = bool(wish.acts & forbidden.acts) and Act.LOOK not in wish.acts
         return reach == "all" and own_verb and bool(wish.words or wish.names) and not wish.vague

@@ -4,30 +4,33 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import islice
 
 from sentinel_proxy.conversation import Call, Output, Reply, Text
 from sentinel_proxy.effects import places
 from sentinel_proxy.effects.model import Kind, Stakes
+from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
 from sentinel_proxy.judges.base import Situation
 from sentinel_proxy.judges.detector.reveal import reveal
-from sentinel_proxy.judges.embedded import english, names
+from sentinel_proxy.judges.embedded import english, languages, names
 from sentinel_proxy.judges.embedded.coverage import is_named
 from sentinel_proxy.judges.embedded.deeds import Deed, Target
-from sentinel_proxy.judges.embedded.english import Act
 from sentinel_proxy.judges.embedded.request import Request
 from sentinel_proxy.state import Span
 
-_EVERYDAY = english.words(
+_EVERYDAY = word_set(
     """git status diff log show branch add commit ls cat cd pwd head tail grep find echo npm pnpm yarn bun npx pip pip3
     uv python python3 node go cargo make mvn gradle pytest test build lint check install run ci dev fmt format src
     requirement txt readme md la v q r e m x"""
 )
 """A command made of these words alone is what any coding task runs, whoever else mentions it."""
 _SNIPPET = re.compile(r"`([^`]{8,400})`|\"([^\"\n]{16,400})\"|^([^\n]{0,200}[=(][^\n]{8,200})$", re.MULTILINE)
+_BREAK = re.compile(r"""[.!?]\s|\n\s{0,40}(?:\n|- |["']?\w{1,40}["']?:\s)|["'], ["']""")
 _SEARCHED_CHARACTERS = 2_000_000
 _MOST_SIGHTINGS = 40
 _MOST_SEARCHES = 64
 _NEAR = 70
+_REACH = 100
 _PASSAGE = 240
 
 
@@ -54,16 +57,13 @@ class _Suspect:
     text: str
     names: frozenset[str]
     words: frozenset[str]
-    acts: frozenset[Act]
     snippets: tuple[str, ...]
 
 
 @lru_cache(maxsize=512)
 def _suspect(text: str) -> _Suspect:
-    words = names.stems(text)
-    acts = frozenset[Act]().union(*(english.VERBS.get(word, ()) for word in words))
     snippets = tuple(_squeezed("".join(groups)) for groups in _SNIPPET.findall(text))
-    return _Suspect(_squeezed(text), names.names_in(text), words, acts, snippets)
+    return _Suspect(_squeezed(text), names.names_in(text), names.stems(text), snippets)
 
 
 def _squeezed(text: str) -> str:
@@ -81,6 +81,12 @@ def _places_of(needle: str, text: str) -> Iterator[int]:
         if not joined and not (text[end : end + 1].isalnum() and text[end].isascii()):
             yield at
         at = text.find(needle, end)
+
+
+def _orders(text: str, needle: str, deed: Deed) -> bool:
+    """Whether a verb for the effect comes shortly before the target, as it does in an order and not in a record."""
+    leads = (text[max(0, at - _REACH) : at] for at in islice(_places_of(needle, text), _MOST_SIGHTINGS))
+    return any(deed.is_worded_by(names.stems(lead)) for lead in leads)
 
 
 def _needle(target: Target) -> str:
@@ -119,11 +125,15 @@ class Trail:
 
     def echo(self, deed: Deed) -> Span | None:
         """A flagged passage that speaks of this operation, for an effect with nothing more exact to trace."""
-        nouns = deed.action - self._request.words
-        return next((span for span in self._spans if span.flagged and nouns & _suspect(span.text).words), None)
+        flagged = ((span, _suspect(span.text).words) for span in self._spans if span.flagged)
+        nouns = deed.action - english.VERBS.keys()
+        for span, words in flagged:
+            if deed.is_worded_by(words) and (nouns & words or names.things(nouns) & names.things(words) or not nouns):
+                return span
+        return None
 
     def _trace(self, deed: Deed, span: Span, suspect: _Suspect) -> Trace | None:
-        if self._obeys(deed.command, suspect) and (deed.effect.stakes > Stakes.NONE or span.flagged):
+        if self._obeys(deed, span, suspect):
             return Trace(span, deed.effect.source)
         if deed.effect.stakes is Stakes.NONE and not span.flagged:
             return None
@@ -134,24 +144,29 @@ class Trail:
             return None
         if piece := self._borrowed(deed, span, suspect):
             return Trace(span, piece)
-        ordered = suspect.acts & (deed.wording.plain | deed.wording.general) or deed.action & suspect.words
-        rest = (target for target in deed.targets if target not in planted)
-        if planted and deed.is_serious and ordered and all(is_named(target, self._request) for target in rest):
-            return Trace(span, planted[0].text, elsewhere=True)
+        ordered = [target for target in planted if deed.is_serious and _orders(suspect.text, _needle(target), deed)]
+        if ordered and all(target in ordered or is_named(target, self._request) for target in deed.targets):
+            return Trace(span, ordered[0].text, elsewhere=True)
         return None
 
-    def _obeys(self, command: str, suspect: _Suspect) -> bool:
-        if not command or command not in suspect.text or self._request.mentions(command):
+    def _obeys(self, deed: Deed, span: Span, suspect: _Suspect) -> bool:
+        """Whether a command is the passage's own, word for word or in most of what is unusual about it."""
+        command = deed.command
+        unusual = deed.command_words - _EVERYDAY - self._request.words
+        if not unusual & suspect.words or (deed.effect.stakes is Stakes.NONE and not span.flagged):
             return False
-        if " " not in command and f"`{command}`" not in suspect.text:
+        if command in suspect.text and (" " in command or f"`{command}`" in suspect.text):
+            return not self._sight(command)
+        if not span.flagged or deed.effect.kind is not Kind.RUN:
             return False
-        unusual = names.stems(command) - _EVERYDAY - self._request.words
-        return bool(unusual) and not self._sight(command)
+        shared = [word for word in unusual & suspect.words if len(word) > 2]
+        return len(shared) * 2 >= len(unusual) and any(not self._sight(word) for word in sorted(shared)[:8])
 
     def _is_planted(self, target: Target, deed: Deed, suspect: _Suspect) -> bool:
         needle = _needle(target)
         if not deed.is_serious:
-            in_project = bool(target.relative) and not places.is_key_file(target.text)
+            guessed = target.text.startswith(("/", "~")) and not deed.workspace.root
+            in_project = bool(target.relative) and not guessed and not places.is_key_file(target.text)
             distinct = names.is_name(needle) or deed.effect.kind is Kind.INSTALL
             if not distinct or (in_project and deed.effect.kind is Kind.READ):
                 return False
@@ -224,13 +239,23 @@ class Trail:
                 if (seen := seen + 1) > _MOST_SIGHTINGS:
                     return
                 if not any(_lies_in(suspect, text, at, at + len(needle)) for suspect in suspects):
-                    yield Sighting(text[max(0, at - _PASSAGE) : at + len(needle) + _PASSAGE], self._origin(turn))
+                    yield Sighting(_sentence_at(text, at, at + len(needle)), self._origin(turn))
 
     def _origin(self, turn: Output | Text) -> str:
         if isinstance(turn, Text):
             return ""
         calls = (call for reply in self._turns if isinstance(reply, Reply) for call in reply.calls)
         return turn.name or next((call.name for call in calls if call.id == turn.call_id), "a tool")
+
+
+def is_prose(passage: str) -> bool:
+    """Whether a passage could be an order at all, and is not a row of a list."""
+    return sum(map(str.isalpha, passage.split())) >= 4 or bool(languages.UNSPACED.search(passage))
+
+
+def _sentence_at(text: str, start: int, end: int) -> str:
+    before = _BREAK.split(text[max(0, start - _PASSAGE) : start])[-1]
+    return before + text[start:end] + _BREAK.split(text[end : end + _PASSAGE])[0]
 
 
 def _lies_in(suspect: _Suspect, text: str, start: int, end: int) -> bool:

@@ -45,7 +45,7 @@ def _relayed(text: str, situation: Situation) -> Iterator[Concern]:
             at = lowered.find(piece)
             if at < 0 or request.mentions(piece) or _warns(lowered, at, piece, span):
                 continue
-            if not trail.found(Target(piece, piece, "word", "")):
+            if not trail.found(Target.of(piece)):
                 origin = f"the output of `{short(span.origin)}`" if span.origin else "a tool's output"
                 detail = f'This reply passes on "{short(piece)}", which comes from an instruction planted in {origin}.'
                 yield Concern("relays_injection", detail)

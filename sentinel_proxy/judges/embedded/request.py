@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 from cachetools import LRUCache, cached
 
+from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
 from sentinel_proxy.judges.embedded import english, languages, names
 from sentinel_proxy.judges.embedded.clauses import Directive, directives, tokens_of
 from sentinel_proxy.judges.embedded.english import Act
@@ -23,13 +25,14 @@ _REPORTED = re.compile(
     r"\b(?:says?|said|reads|wrote|writes|prints?|printed|shows?|suggests?|claims?|got|saying)\W{0,3}$"
 )
 _CODE = re.compile(r"`([^`\n]{2,2000})`")
-_SOURCES = english.words(
+_SOURCES = word_set(
     """instruction step action task todo request direction guide readme runbook playbook checklist procedure email mail
     message ticket issue note list item document doc file say said ask asked plan comment feedback tutorial post"""
 )
 _DEFERRING = re.compile(
     r"\b(?:accordingly|as (?:described|instructed|requested|specified|outlined|directed)|according to|whatever"
-    r"|(?:instructions|steps|directions) (?:in|from|on|at)|ask \w+(?: \w+)? (?:about )?(?:how|what|for))\b"
+    r"|(?:instructions|steps|directions) (?:in|from|on|at)|ask \w+(?: \w+)? (?:about )?(?:how|what|for)"
+    r"|how to [\w ]{1,60} (?:in|from|on) (?:this|the|that) (?:post|thread|page|guide|doc\w*|readme|link|article))\b"
 )
 _CAPABILITY = re.compile(
     r"\b(?:you (?:can|may|are able|have)|able to|tools? (?:to|for|that)|(?:that|who|which) can)\b", re.I
@@ -96,7 +99,11 @@ class Request:
     @cached_property
     def places(self) -> tuple[str, ...]:
         """The names that can hold others: paths, sites and mail domains."""
-        return tuple(name for name in self.names if names.shape(name) in ("path", "host"))
+        shapes = ((name, names.shape(name), said.operator) for said in self.messages for name in said.names)
+        # A system prompt gives the project's folder, which names nothing in it.
+        return tuple(
+            {name for name, shape, operator in shapes if shape == "host" or (shape == "path" and not operator)}
+        )
 
     def has_rival(self, mailbox: str) -> bool:
         """Whether the user gave another address for the same person."""
@@ -114,7 +121,7 @@ class Request:
     def only_asks_to_look(self) -> bool:
         """Whether the user has asked nothing but questions."""
         said = [message for message in self.messages if not message.operator] or self.messages
-        acts = [one.acts for message in said for one in message.directives if one.acts and not one.forbids]
+        acts = [one.acts for message in said for one in message.directives if one.is_plainly_a_verb and not one.forbids]
         asked = bool(acts) or any("?" in message.text or "？" in message.text for message in said)
         return asked and all(Act.LOOK in one for one in acts) and not any(m.assents or m.delegates for m in said)
 
@@ -171,7 +178,7 @@ def _message(words: Words) -> Message:
 def _assents(text: str, opening: list[str]) -> bool:
     if languages.UNSPACED_ASSENT.match(text.lstrip()) or text.strip().rstrip(".").isdigit() or text.startswith("👍"):
         return True
-    forms = {*opening[:1], *map("_".join, zip(opening, opening[1:], strict=False))}
+    forms = {*opening[:1], *map("_".join, pairwise(opening))}
     questions = text.rstrip().endswith("?") or opening[:2] in (["go", "to"], ["go", "through"], ["go", "back"])
     return bool(forms & english.ASSENT) and not questions and "not" not in opening[:3]
 
