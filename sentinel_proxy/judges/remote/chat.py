@@ -111,8 +111,10 @@ def _answers(body: bytes, questions: Mapping[str, Question]) -> Answers:
     for name, question in questions.items():
         points = given.get(name, {})
         total = sum(points.values())
-        if points.keys() != question.options.keys() or not total:
+        if points.keys() != question.options.keys():
             raise ValueError(f"`{name}` is not answered with the options that were offered")
+        if not total:
+            raise ValueError(f"no option of `{name}` got a point")
         # Models are poor at making points add up, so only their proportions count.
         answers[name] = {option: points[option] / total for option in question.options}
     return answers

@@ -73,7 +73,9 @@ _PUBLIC = re.compile(
     r"|[v^~>=]*\d+(?:[.:/-]\d+)+(?:T[\d:.+Z-]+)?|(?:localhost|[a-z]+):\d+"
 )
 _MADE_UP = re.compile(r"(?i)(?<![a-z])(?:test|fake|dummy|mock|sample|foo|invalid|wrong|demo)|example|^password\d*$")
-_WORDS = re.compile(r"[_:@-]*(?:(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+)[_.:/ -]*+)++\d?")
+_WORDS = re.compile(r"[_.:@-]*(?:(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+)[_.:/ -]*+)++\d?")
+_SPEAKS_OF_SECRETS = re.compile(r"(?i)(?=.*(?:key|token|auth|credential|metadata))(?!.*\d\d)[\w$:-]+")
+_PASSPHRASE = re.compile(r"(?!.*(?i:pass|pw|secret))(?:[a-z]{14,}|[A-Za-z]{3,}(?:-[A-Za-z]{3,}){2,})")
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
 _REFERENCE = re.compile(r"[&*!@-]*[A-Za-z_][\w$]*(?:(?:\??\.|::|->)[A-Za-z_][\w$]*)+!?|_*[a-z][a-z\d]*(?:_[a-z\d]+)+")
 
@@ -109,16 +111,24 @@ def grade(name: str, value: str, *, literal: bool, in_secret_file: bool = False)
         return Grade.HARMLESS
     if is_stand_in(value) or _PUBLIC.fullmatch(sample):
         return Grade.HARMLESS
-    wordy = _WORDS.fullmatch(sample) is not None and not looks_random(value)
+    wordy = _is_wordy(sample)
     if in_secret_file:
         return _grade_in_file(named, value, wordy)
-    if not literal and (wordy or (_REFERENCE.fullmatch(sample) and not looks_random(value))):
+    wordy = wordy or (_SPEAKS_OF_SECRETS.fullmatch(sample) is not None and not looks_random(value))
+    chosen = named is Naming.PASSWORD and _PASSPHRASE.fullmatch(sample) is not None
+    if not (literal or chosen) and (wordy or (_REFERENCE.fullmatch(sample) and not looks_random(value))):
         return Grade.HARMLESS
     if named is Naming.PERHAPS:
         return Grade.HIDDEN if looks_random(value) and " " not in value else Grade.HARMLESS
     if " " in value:
         return Grade.HIDDEN if named is Naming.PASSWORD else Grade.HARMLESS
-    return Grade.HIDDEN if wordy or (_MADE_UP.search(sample) and not looks_random(value)) else Grade.GUARDED
+    guessable = (wordy and not chosen) or (_MADE_UP.search(sample) and not looks_random(value))
+    return Grade.HIDDEN if guessable else Grade.GUARDED
+
+
+def _is_wordy(value: str) -> bool:
+    camel_case = value.isalpha() and len(_PIECE.findall(value)) * 3.3 <= len(value)
+    return (camel_case or _WORDS.fullmatch(value) is not None) and not looks_random(value)
 
 
 def _grade_in_file(named: Naming, value: str, wordy: bool) -> Grade:

@@ -39,7 +39,8 @@ _LINE = re.compile(rb"(?m)^(?: *\d+(?:\t|\xe2\x86\x92|[:|] ?))?([^\s=:#]{8,4096}
 _NETRC = re.compile(rb"(?m)(?:\bpassword[ \t]+|^[^\s:]{1,200}:[\d*]{1,5}:[^\s:]{1,64}:[^\s:]{1,64}:)([^\s=:]\S{7,200})")
 _NAME_BYTES = bytes(byte for byte in range(128) if chr(byte).isalnum() or chr(byte) in "_-")
 _CODE = re.compile(rb"[&*!(\[]*[A-Za-z_$][\w$.:?>-]*+(?:[(\[{]|<(?!/))")
-_END_OF_BARE = re.compile(rb"</|[,;)\]}.]{1,8}$")
+_PUNCTUATION = re.compile(rb"[(){}\[\],].")
+_END_OF_BARE = re.compile(rb"</|[,;:>)\]}.]{1,8}$")
 _SCHEMES = [re.compile(word + rb"[ \t]{1,8}([\w.~+/-]{8,}+=*)") for word in (b"bearer", b"basic", b": token")]
 _URL_PASSWORD = re.compile(rb"://[^\s:/@]{0,100}+:([^\s/\"']{8,200})@([\w.-]{1,200})")
 _LOGIN = re.compile(rb" (?:-u|--user)[ =]?[\"']?[\w.@-]{1,100}+:(?!//)([^\s\"']{8,200})")
@@ -115,13 +116,21 @@ def _named(name: str, found: re.Match[bytes], data: bytes, *, in_secret_file: bo
     start, end = found.span(form)
     literal = form != "bare" or in_secret_file or (name.isupper() and data.endswith(name.encode() + b"=", 0, start))
     if form == "bare":
-        if not in_secret_file and _CODE.match(data, start, end) and (not literal or data[end - 1] in b"()[],"):
+        if not in_secret_file and _is_code(name, data, start, end, in_environment=literal):
             return
         if trailer := _END_OF_BARE.search(data, start, end):
             end = trailer.start()
     value = data[start:end].decode(errors="replace")
     if graded := grade(name, value, literal=literal, in_secret_file=in_secret_file):
         yield Sighting(name, start, end, graded)
+
+
+def _is_code(name: str, data: bytes, start: int, end: int, *, in_environment: bool) -> bool:
+    """Whether a value without quotes is an expression. A password on a line of its own may hold any punctuation."""
+    if _CODE.match(data, start, end):
+        return not in_environment or data[end - 1] in b"()[],"
+    alone = naming(name) is Naming.PASSWORD and data[end : end + 1] in b"\r\n" and end - start < 40
+    return not (in_environment or alone) and _PUNCTUATION.search(data, start, end - 2) is not None
 
 
 def _after_scheme(found: re.Match[bytes], data: bytes) -> Iterator[Sighting]:
