@@ -32,12 +32,6 @@ def history(outputs: int) -> list[Turn]:
     return turns
 
 
-def read_end(path: str, body: bytes) -> object:
-    """What the guard reads of a conversation that it knows."""
-    request = wires.read("POST", path, body)
-    return request and request.conversation.turns[-2:]
-
-
 def through(request: wires.Request, chunks: list[bytes], ruling: Ruling) -> None:
     """Gate one response."""
     gate = request.gate("")
@@ -60,7 +54,7 @@ def main() -> None:
         chunks, big = wire.response(reply, True), b"".join(wire.response(large, True))
         times = (
             best_ms(partial(orjson.loads, body), 50),
-            best_ms(partial(read_end, path, body), 50),
+            best_ms(partial(wires.read, "POST", path, body), 50),
             best_ms(partial(request.patch, [Prepend(2, "Careful.")]), 20),
             best_ms(partial(through, request, [b"".join(chunks)], Ruling()), 100),
             best_ms(partial(through, request, chunks, Ruling()), 100),

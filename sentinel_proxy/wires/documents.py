@@ -117,6 +117,13 @@ def string(value: Any) -> str:
     return value if isinstance(value, str) else ""
 
 
+def dig(value: Any, *keys: str) -> Any:
+    """What lies under these keys, or None if anything on the way is no object."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
 def listed(holder: Json, key: str) -> list[Any]:
     """The list under a key. Google's APIs take one object in place of a list, so that becomes a list here."""
     value = holder.get(key)

@@ -1,12 +1,14 @@
 """A request as a sequence of turns, and the edits that the guard makes to it.
 
-One thin pass finds where each turn lies. A turn is built only when it is asked for, because the guard reads little
-more than the end of a long conversation.
+One pass finds where each turn lies. Reading and editing both start from those sites, so they number turns alike.
 """
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import Any, assert_never, overload
+from functools import lru_cache
+from typing import Any, assert_never
+
+import orjson
 
 from sentinel_proxy.conversation import (
     Call,
@@ -17,6 +19,7 @@ from sentinel_proxy.conversation import (
     Json,
     Output,
     Prepend,
+    Reply,
     Restore,
     Resume,
     Substitute,
@@ -24,7 +27,7 @@ from sentinel_proxy.conversation import (
     Tool,
     Turn,
 )
-from sentinel_proxy.wires.documents import READING_REQUEST, listed, string
+from sentinel_proxy.wires.documents import dump, listed, string
 from sentinel_proxy.wires.readable import Slot, has_text, on_top, readable, slots
 from sentinel_proxy.wires.reader import Reader, text_parts
 
@@ -37,9 +40,10 @@ type Site = tuple[str, Any, Any]
 """
 
 _ORDER = (Substitute, Drop, Restore, Prepend, Caution, Resume)
+_LARGEST_KEPT = 4096
 
 
-class History(Sequence[Turn]):
+class History(ABC):
     """The turns of one parsed request. `apply` changes that document in place."""
 
     messages_key = "messages"
@@ -51,7 +55,6 @@ class History(Sequence[Turn]):
         self.request = request
         self.sites: list[Site] = []
         self.scan()
-        self._turns: list[Turn | None] = [None] * len(self.sites)
         self._touched: list[Json] = []
         self._blanked: list[Json] = []
         self._gone: set[int] = set()
@@ -119,7 +122,7 @@ class History(Sequence[Turn]):
         """Where that text lies."""
         return [(message, part)] if isinstance(part, str) else list(slots([part], 0))
 
-    def before_pruning(self, message: Json, gone: set[int]) -> None:
+    def before_pruning(self, message: Json, gone: set[int]) -> None:  # noqa: B027 (optional)
         """Update whatever else in a message refers to the blocks that are about to go."""
 
     def label(self, message: Json, part: Json | str) -> str:
@@ -139,22 +142,8 @@ class History(Sequence[Turn]):
         tools = {tool.name: tool for tool, _ in self.tools() if tool.name}
         previous = string(self.request.get(self.previous_key))
         shared = "" if previous else self.shared_id()
-        return Conversation(self, tools, model, self.json_only(), previous or shared, bool(shared))
-
-    def __len__(self) -> int:
-        return len(self.sites)
-
-    @overload
-    def __getitem__(self, index: int) -> Turn: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Turn]: ...
-    def __getitem__(self, index: int | slice) -> Turn | list[Turn]:
-        if isinstance(index, slice):
-            return [self[at] for at in range(*index.indices(len(self)))]
-        if (turn := self._turns[index]) is None:
-            with READING_REQUEST:
-                turn = self._turns[index] = self._build(*self.sites[index])
-        return turn
+        turns = [self._build(*site) for site in self.sites]
+        return Conversation(turns, tools, model, self.json_only(), previous or shared, bool(shared))
 
     def add_texts(self, role: str, message: Json, key: str) -> None:
         """Add a site for the string, or for each text block, under a key."""
@@ -223,7 +212,8 @@ class History(Sequence[Turn]):
 
     def _build(self, kind: Any, message: Any, part: Any) -> Turn:
         if kind == "reply":
-            return self.read_reply(message).reply()
+            raw = dump(message)
+            return _known_reply(type(self), raw) if len(raw) <= _LARGEST_KEPT else self.read_reply(message).reply()
         if kind == "output":
             return self.output(part)
         return Text(kind, self.text(message, part), self.label(message, part))
@@ -324,6 +314,12 @@ class History(Sequence[Turn]):
                     elif "cache_control" in item and kept and "thinking" not in kept[-1].get("type", ""):
                         kept[-1].setdefault("cache_control", item["cache_control"])
                 value[:] = kept
+
+
+@lru_cache(maxsize=4096)
+def _known_reply(history: type[History], messages: bytes) -> Reply:
+    """Every request repeats the replies before it, and finding one here costs a tenth of reading it."""
+    return history({}).read_reply(orjson.loads(messages)).reply()
 
 
 def function_tool(node: Json, schema: Any, kind: str = "function") -> tuple[Tool, Json]:

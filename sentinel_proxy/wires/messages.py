@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from sentinel_proxy.conversation import Call, Json, Output, Tool
-from sentinel_proxy.wires.documents import listed, replace, string
+from sentinel_proxy.wires.documents import dig, listed, replace, string
 from sentinel_proxy.wires.drafts import Draft, arguments_text
 from sentinel_proxy.wires.history import History, function_tool
 from sentinel_proxy.wires.readable import Slot, readable, slots
@@ -172,7 +172,7 @@ class MessageHistory(History):
             yield function_tool(function, function.get("parameters"))
 
     def json_only(self) -> bool:
-        return string((self.request.get("response_format") or {}).get("type")).startswith("json")
+        return string(dig(self.request, "response_format", "type")).startswith("json")
 
     @property
     def _legacy(self) -> bool:

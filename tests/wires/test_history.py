@@ -27,7 +27,6 @@ def test_a_request_reads_as_the_turns_it_was_made_of(name):
     request = request_for(name, turns=turns)
     assert (request.wire, request.streams, request.generates) == (FORMATS[name].wire, True, True)
     assert turns_of(request) == turns
-    assert request.conversation.turns[-2:] == list(request.conversation.turns)[3:]
     assert request.conversation.tools == {"bash": SHELL}
     assert "mock" in request.conversation.model
     assert not request_for(name, stream=False).streams

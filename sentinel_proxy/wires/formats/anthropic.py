@@ -8,7 +8,7 @@ from sentinel_proxy.conversation import Call, Json, Output, Tool
 from sentinel_proxy.errors import UnreadableError
 from sentinel_proxy.wires.block_history import BlockHistory
 from sentinel_proxy.wires.blocks import BEGIN, CLOSE, FINISH, GROW, OPEN, OTHER, WIND_UP, BlockReader, Step
-from sentinel_proxy.wires.documents import dump, listed, load_exactly, string
+from sentinel_proxy.wires.documents import dig, dump, listed, load_exactly, string
 from sentinel_proxy.wires.history import function_tool
 from sentinel_proxy.wires.readable import Slot, readable, slots
 from sentinel_proxy.wires.reader import Reader
@@ -135,7 +135,7 @@ class AnthropicHistory(BlockHistory):
         return (function_tool(tool, tool.get("input_schema")) for tool in listed(self.request, "tools"))
 
     def json_only(self) -> bool:
-        return bool(self.request.get("output_format") or (self.request.get("output_config") or {}).get("format"))
+        return bool(self.request.get("output_format") or dig(self.request, "output_config", "format"))
 
 
 class Anthropic(Wire):

@@ -9,7 +9,7 @@ from sentinel_proxy.conversation import Call, Json, Output, Tool
 from sentinel_proxy.errors import UnreadableError
 from sentinel_proxy.wires.block_history import BlockHistory
 from sentinel_proxy.wires.blocks import BEGIN, CLOSE, FINISH, GROW, OPEN, OTHER, BlockReader, Step
-from sentinel_proxy.wires.documents import dump, listed, string
+from sentinel_proxy.wires.documents import dig, dump, listed, string
 from sentinel_proxy.wires.drafts import Draft
 from sentinel_proxy.wires.framings.aws import EventStream
 from sentinel_proxy.wires.framings.base import Framing
@@ -151,10 +151,10 @@ class ConverseHistory(BlockHistory):
     def tools(self) -> Iterator[tuple[Tool, Json]]:
         for tool in listed(self.request.get("toolConfig") or {}, "tools"):
             if spec := tool.get("toolSpec"):
-                yield function_tool(spec, (spec.get("inputSchema") or {}).get("json"))
+                yield function_tool(spec, dig(spec, "inputSchema", "json"))
 
     def json_only(self) -> bool:
-        return bool((self.request.get("outputConfig") or {}).get("textFormat"))
+        return bool(dig(self.request, "outputConfig", "textFormat"))
 
 
 class Converse(Wire):

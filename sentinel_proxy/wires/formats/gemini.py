@@ -38,7 +38,8 @@ def _key(holder: Json, name: str) -> str:
 
 
 def _get(holder: Json, name: str) -> Any:
-    return holder.get(_key(holder, name))
+    value = holder.get(name)
+    return holder.get(_SNAKE[name]) if value is None else value
 
 
 def _unwrapped(event: Json) -> Json:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from sentinel_proxy.conversation import Call, Json, Output, Tool
-from sentinel_proxy.wires.documents import listed, replace, string
+from sentinel_proxy.wires.documents import dig, listed, replace, string
 from sentinel_proxy.wires.formats.responses import items
 from sentinel_proxy.wires.formats.responses.reader import ResponsesReader
 from sentinel_proxy.wires.history import History, function_tool
@@ -79,7 +79,9 @@ class ResponsesHistory(History):
         return reader
 
     def output(self, node: Json) -> Output:
-        text = "\n".join(text for holder, key in self.output_slots(node) if (text := holder[key]))
+        text = node.get("output")
+        if not isinstance(text, str):
+            text = "\n".join(filter(None, (holder[key] for holder, key in self.output_slots(node))))
         return Output(string(node.get("call_id") or node.get("id")), text, string(node.get("name")))
 
     def output_slots(self, node: Json) -> Iterator[Slot]:
@@ -128,7 +130,7 @@ class ResponsesHistory(History):
                         yield function_tool(tool, tool.get("parameters"), kind)
 
     def json_only(self) -> bool:
-        return string(((self.request.get("text") or {}).get("format") or {}).get("type")).startswith("json")
+        return string(dig(self.request, "text", "format", "type")).startswith("json")
 
     def shared_id(self) -> str:
         kept = self.request.get("conversation")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from sentinel_proxy.conversation import Call, Json
-from sentinel_proxy.wires.documents import string
+from sentinel_proxy.wires.documents import dig, string
 from sentinel_proxy.wires.drafts import Draft, arguments_text
 
 ARGUMENT_KEYS = {
@@ -34,7 +34,7 @@ def client_runs(item: Json) -> bool:
         return True
     if kind == "tool_search_call":
         return item.get("execution") == "client"
-    in_container = string((item.get("environment") or {}).get("type")).startswith("container")
+    in_container = string(dig(item, "environment", "type")).startswith("container")
     if kind in _HOSTED or item.get("execution") == "server" or (kind == "shell_call" and in_container):
         return False
     return kind in ARGUMENT_KEYS or (kind.endswith("_call") and bool(item.get("call_id")))
