@@ -2,11 +2,12 @@
 
 import ipaddress
 import re
+from base64 import b64encode
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote_to_bytes, urlsplit
 
 from sentinel_proxy.errors import SettingsError
 
@@ -47,7 +48,8 @@ class Proxy:
     scheme: Literal["http", "https"]
     host: str
     port: int
-    credentials: str = field(default="", repr=False)
+    authorization: str = field(default="", repr=False)
+    """The value of `Proxy-Authorization`, if the URL has a user."""
 
 
 def proxy_for(environment: Mapping[str, str], scheme: str) -> Proxy | None:
@@ -59,9 +61,10 @@ def proxy_for(environment: Mapping[str, str], scheme: str) -> Proxy | None:
     with suppress(ValueError):
         url = urlsplit(value if "://" in value else f"http://{value}")
         if url.hostname and url.scheme in DEFAULT_PORTS:
-            credentials = f"{unquote(url.username)}:{unquote(url.password or '')}" if url.username else ""
+            login = unquote_to_bytes(f"{url.username}:{url.password or ''}")
+            authorization = f"Basic {b64encode(login).decode()}" if url.username else ""
             port = url.port or DEFAULT_PORTS[url.scheme]
-            return Proxy("https" if url.scheme == "https" else "http", url.hostname, port, credentials)
+            return Proxy("https" if url.scheme == "https" else "http", url.hostname, port, authorization)
     raise SettingsError(f"{name.upper()}: expected http://HOST:PORT or https://HOST:PORT; SOCKS is not supported")
 
 

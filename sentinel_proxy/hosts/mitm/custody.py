@@ -5,27 +5,20 @@ comes out of the response before any addon sees it. So no flow, view, log or sto
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from mitmproxy import connection, ctx, http
 from mitmproxy.proxy import events, layer
-from mitmproxy.proxy.layers import http as http_layer
+from mitmproxy.proxy.layers.http import HttpLayer, HttpStream, _events
+from mitmproxy.proxy.layers.http._base import HttpEvent
 
 from sentinel_proxy.hosts.mitm.addresses import authority, canonical
 from sentinel_proxy.hosts.mitm.layers import chosen_layer
+from sentinel_proxy.hosts.mitm.providers import HeldKey
 
 # Only where a key authenticates. A provider may repeat or keep any other header.
 _KEY_HEADERS = (b"authorization", b"x-api-key", b"api-key", b"x-goog-api-key")
 _KEY_PARAMETER = b"key="
-
-
-@dataclass(frozen=True, slots=True, repr=False)
-class HeldKey:
-    """A key, its placeholder of the same length, and each `host:port` that may be sent the key."""
-
-    secret: bytes
-    placeholder: bytes
-    destinations: frozenset[str]
 
 
 class Custody:
@@ -39,7 +32,7 @@ class Custody:
         self._keys = keys
 
     def next_layer(self, choice: layer.NextLayer) -> None:
-        if self._keys and isinstance(chosen := chosen_layer(choice), http_layer.HttpLayer):
+        if self._keys and isinstance(chosen := chosen_layer(choice), HttpLayer):
             chosen.event_to_child = _Swap(chosen, self._keys).deliver  # type: ignore[method-assign]
 
     def websocket_message(self, flow: http.HTTPFlow) -> None:
@@ -50,20 +43,20 @@ class Custody:
 class _Swap:
     """Stands between one client's streams and its server connections."""
 
-    def __init__(self, outer: http_layer.HttpLayer, keys: Sequence[HeldKey]) -> None:
+    def __init__(self, outer: HttpLayer, keys: Sequence[HeldKey]) -> None:
         self._deliver = outer.event_to_child
         self._keys = keys
         self._echoes: dict[int, _Echo] = {}
 
     def deliver(self, child: layer.Layer, event: events.Event) -> layer.CommandGenerator[None]:
-        if isinstance(child, http_layer.HttpStream):
-            if isinstance(event, http_layer.HttpEvent) and event.stream_id in self._echoes:
+        if isinstance(child, HttpStream):
+            if isinstance(event, HttpEvent) and event.stream_id in self._echoes:
                 return self._deliver_masked(child, event)
-        elif isinstance(event, http_layer.RequestHeaders):
+        elif isinstance(event, _events.RequestHeaders):
             event = self._with_keys(event, child.context.server)
         return self._deliver(child, event)
 
-    def _with_keys(self, event: http_layer.RequestHeaders, server: connection.Server) -> http_layer.RequestHeaders:
+    def _with_keys(self, event: _events.RequestHeaders, server: connection.Server) -> _events.RequestHeaders:
         destination = _verified_destination(event.request, server)
         keys = [key for key in self._keys if destination in key.destinations]
         if not keys:
@@ -82,7 +75,7 @@ class _Swap:
         self._echoes[event.stream_id] = _Echo(keys)
         return replace(event, request=request)
 
-    def _deliver_masked(self, stream: layer.Layer, event: http_layer.HttpEvent) -> layer.CommandGenerator[None]:
+    def _deliver_masked(self, stream: layer.Layer, event: HttpEvent) -> layer.CommandGenerator[None]:
         echo = self._echoes[event.stream_id]
         masked = list(echo.mask(event))
         if echo.ended:
@@ -109,31 +102,31 @@ class _Echo:
     def __init__(self, keys: Sequence[HeldKey]) -> None:
         self._keys = keys
         self._pending = bytearray()
-        self._compressed: http_layer.ResponseHeaders | None = None
+        self._compressed: _events.ResponseHeaders | None = None
         self.ended = False
 
-    def mask(self, event: http_layer.HttpEvent) -> Iterator[http_layer.HttpEvent]:
+    def mask(self, event: HttpEvent) -> Iterator[HttpEvent]:
         """The events to deliver in this one's place."""
         match event:
-            case http_layer.ResponseHeaders(response=response):
+            case _events.ResponseHeaders(response=response):
                 self._mask_headers(response.headers)
                 response.data.reason = _masked(response.data.reason, self._keys)
                 self.ended = response.status_code == 101
                 if response.headers.get("content-encoding", "identity") != "identity" and not event.end_stream:
                     self._compressed = event
                     return
-            case http_layer.ResponseData(data=data):
+            case _events.ResponseData(data=data):
                 self._pending += data
                 if not self._compressed and (ready := self._take_ready()):
-                    yield http_layer.ResponseData(event.stream_id, ready)
+                    yield _events.ResponseData(event.stream_id, ready)
                 return
-            case http_layer.ResponseTrailers(trailers=trailers):
+            case _events.ResponseTrailers(trailers=trailers):
                 self._mask_headers(trailers)
                 yield from self._rest(event.stream_id)
-            case http_layer.ResponseEndOfMessage():
+            case _events.ResponseEndOfMessage():
                 self.ended = True
                 yield from self._rest(event.stream_id)
-            case http_layer.ResponseProtocolError() | http_layer.RequestProtocolError():
+            case _events.ResponseProtocolError() | _events.RequestProtocolError():
                 self.ended = True
                 event.message = _masked(event.message.encode(), self._keys).decode()
         yield event
@@ -148,14 +141,14 @@ class _Echo:
         self._pending[:] = data[cut:]
         return data[:cut]
 
-    def _rest(self, stream_id: int) -> Iterator[http_layer.HttpEvent]:
+    def _rest(self, stream_id: int) -> Iterator[HttpEvent]:
         body, self._pending = bytes(self._pending), bytearray()
         if head := self._compressed:
             self._compressed = None
             body = _decompressed(head.response, body)
             yield head
         if body:
-            yield http_layer.ResponseData(stream_id, _masked(body, self._keys))
+            yield _events.ResponseData(stream_id, _masked(body, self._keys))
 
 
 def _decompressed(response: http.Response, body: bytes) -> bytes:

@@ -1,15 +1,17 @@
 """What tunnelling, upstream proxies and key custody need of mitmproxy's protocol layers, which are private API."""
 
 from collections.abc import Callable
-from typing import Any
 
 from mitmproxy import connection, ctx, http, tls
+from mitmproxy.net.server_spec import ServerSpec
 from mitmproxy.proxy import commands, events, layer, tunnel
 from mitmproxy.proxy.layers import TCPLayer
 from mitmproxy.proxy.layers.http import HttpLayer, HTTPMode, HttpStream
 from mitmproxy.proxy.layers.http._upstream_proxy import HttpUpstreamProxy
 from mitmproxy.proxy.layers.tls import TlsEstablishedServerHook, TlsFailedServerHook, TlsStartServerHook
 from OpenSSL import SSL
+
+type _ServerHook = TlsStartServerHook | TlsEstablishedServerHook | TlsFailedServerHook
 
 
 def chosen_layer(choice: layer.NextLayer) -> layer.Layer | None:
@@ -18,7 +20,7 @@ def chosen_layer(choice: layer.NextLayer) -> layer.Layer | None:
     return choice.layer
 
 
-def route(flow: http.HTTPFlow, via: Any) -> bool:
+def route(flow: http.HTTPFlow, via: ServerSpec | None) -> bool:
     """Send a flow through an upstream proxy, or straight on. False inside a tunnel, whose CONNECT set the route.
 
     mitmproxy has one mode for a whole listener. This switches it for one request.
@@ -58,21 +60,29 @@ class Attempt(layer.Layer):
     def handle_event(self, event: events.Event) -> layer.CommandGenerator[None]:
         return self._step(event)
 
+    _handle_event = handle_event
+
     def _watch(self, event: events.Event) -> layer.CommandGenerator[None]:
-        client, server = self.context.client, self.context.server
+        client = self.context.client
         if isinstance(event, events.ConnectionEvent) and event.connection is client and not client.tls_established:
             self._hello.append(event)
-        elif isinstance(event, events.HookCompleted) and isinstance(event.command, TlsStartServerHook):
-            if (handshake := event.command.data).ssl_conn and handshake.conn.address == server.address:
-                handshake.ssl_conn.set_info_callback(self._follow_handshake)
+        elif isinstance(event, events.HookCompleted):
+            starting = self._handshake(event.command, TlsStartServerHook)
+            if starting and starting.ssl_conn:
+                starting.ssl_conn.set_info_callback(self._follow_handshake)
         for command in self._child.handle_event(event):
-            ended = isinstance(command, TlsEstablishedServerHook | TlsFailedServerHook)
-            if ended and (handshake := command.data).conn.address == server.address:  # type: ignore[attr-defined]
+            if ended := self._handshake(command, TlsEstablishedServerHook, TlsFailedServerHook):
                 self._step = self._child.handle_event
-                if self._gives_way(handshake, self._asked_for_certificate) and not client.tls_established:
+                if self._gives_way(ended, self._asked_for_certificate):
                     yield from self._start_relay()
                     return
             yield command
+
+    def _handshake(self, command: commands.Command, *hooks: type[_ServerHook]) -> tls.TlsData | None:
+        """The handshake that one of these hooks is about, if it is with the server and not an upstream proxy."""
+        if isinstance(command, hooks) and isinstance(peer := command.data.conn, connection.Server):
+            return command.data if peer.address == self.context.server.address else None
+        return None
 
     def _follow_handshake(self, handshake: SSL.Connection, _where: int, _result: int) -> None:
         self._asked_for_certificate |= b"certificate request" in handshake.get_state_string()

@@ -21,6 +21,15 @@ class Provider:
     """Variables that point its clients at another host."""
 
 
+@dataclass(frozen=True, slots=True, repr=False)
+class HeldKey:
+    """A key, its placeholder of the same length, and each `host:port` that may be sent the key."""
+
+    secret: bytes
+    placeholder: bytes
+    destinations: frozenset[str]
+
+
 PROVIDERS = (
     Provider(
         ("api.anthropic.com",),

@@ -1,11 +1,11 @@
 """Sends the guard's own connections through the proxy that its environment names, except where `NO_PROXY` says."""
 
 import os
-from base64 import b64encode
 
 from mitmproxy import ctx, exceptions, http
 from mitmproxy.addonmanager import Loader
 from mitmproxy.net.http import url
+from mitmproxy.net.server_spec import ServerSpec
 
 from sentinel_proxy.errors import SettingsError
 from sentinel_proxy.hosts.mitm.addresses import DEFAULT_PORTS, Proxy, is_exempt, is_loopback, proxy_for, variable
@@ -64,10 +64,10 @@ class Upstream:
         return None if is_loopback(request.host) and not is_loopback(proxy.host) else proxy
 
 
-def _via(proxy: Proxy | None) -> tuple[str, tuple[str, int]] | None:
+def _via(proxy: Proxy | None) -> ServerSpec | None:
     return (proxy.scheme, (proxy.host, proxy.port)) if proxy else None
 
 
 def _authenticate(request: http.Request, proxy: Proxy) -> None:
-    if proxy.credentials:
-        request.headers["Proxy-Authorization"] = b"Basic " + b64encode(proxy.credentials.encode())
+    if proxy.authorization:
+        request.headers["Proxy-Authorization"] = proxy.authorization
