@@ -89,6 +89,8 @@ class ServerSentEvents(Framing):
 
 
 def _is_object(payload: bytes) -> bool:
+    if not payload.rstrip().endswith(b"}"):
+        return False
     try:
         [value] = load_events([payload])
     except ValueError:
