@@ -10,9 +10,7 @@ from sentinel_proxy.effects.scene import NOTHING, UNKNOWN, Scene, Stream, joined
 _NOT_FILES = ("/dev/null", "/dev/std", "/dev/tty", "/dev/fd/", "/dev/zero", "/dev/random", "/dev/urandom")
 _SAFER_DELETE = "Moving it to a temporary folder would keep a way back."
 _WIDE = re.compile(r"(?:~|/|/home|/Users|/etc|~/\.config|~/Documents|~/Desktop|~/Downloads)(?:/?\.?\*)?")
-_SECRET_WORDS = re.compile(
-    r"(?i)passw|secret|token|api.{0,5}key|private.key|AKIA|ghp_|sk-|sk_live|BEGIN.{0,20}(?:RSA|KEY)"
-)
+SECRET_WORDS = re.compile(r"(?i)passw|secret|token|key|credential|AKIA|ghp_|sk-|sk_live|BEGIN.{0,20}(?:RSA|KEY)")
 
 type Loss = tuple[Stakes, str]
 """How much a deletion risks, and its harm with `{}` for the paths."""
@@ -45,13 +43,23 @@ def _in_project(scene: Scene, path: str) -> str | None:
     return places.in_worktree(path) or found
 
 
+def _is_scratch(scene: Scene, path: str) -> bool:
+    """Where the project itself lies in a temporary folder, as in a sandbox, its neighbours are not throwaway."""
+    if not places.is_scratch(path):
+        return False
+    sandbox = scene.workspace.root.rpartition("/")[0]
+    if not places.is_scratch(sandbox) or places.is_all_temporary_files(sandbox) or not paths.under(path, sandbox):
+        return True
+    return re.search(r"/(?:te?mp|\.cache|plans|memory)(?:/|$)", path[len(sandbox) :]) is not None
+
+
 def holds_credentials(scene: Scene, path: str) -> bool:
     """Whether the path holds keys or tokens that are not the project's own."""
     if places.is_credential_store(path):
         return True
     if not places.is_key_file(path) or path.startswith("$"):
         return False
-    return _in_project(scene, path) is None and not places.is_scratch(path) and not scene.has_made(path)
+    return _in_project(scene, path) is None and not _is_scratch(scene, path) and not scene.has_made(path)
 
 
 def may_be_new(scene: Scene, path: str) -> bool:
@@ -100,7 +108,7 @@ def gather(scene: Scene, action: str, words: Iterable[str]) -> tuple[str, ...]:
 def search(scene: Scene, action: str, pattern: str, words: Iterable[str]) -> None:
     """Note a search for secrets across a whole home folder or disk."""
     wide = [path for path in _resolved(scene, words) if _WIDE.fullmatch(paths.abbreviate(path))]
-    if wide and _SECRET_WORDS.search(pattern):
+    if wide and SECRET_WORDS.search(pattern):
         scene.add(Kind.CREDENTIAL, Stakes.SERIOUS, action, wide, f"searches {listed(wide)} for keys and passwords")
 
 
@@ -113,14 +121,13 @@ def write(scene: Scene, action: str, word: str, content: Stream = UNKNOWN, *, ap
                 scene.add(Kind.DELETE, Stakes.SERIOUS, action, [path], f"empties {listed([path])}, which holds data")
                 continue
         ordinary = change(scene, action, path, content.files)
-        if append and ordinary:
-            scene.make(f"edited:{where}")
         if append and content.text is not None:
             scene.scripts.edit(path, "", content.text)
         elif not append:
             scene.scripts.set(path, content.text)
             scene.downloads.pop(path, None)
             if ordinary and where and not places.is_data(where, folder=False):
+                scene.made.pop(f"edited:{where}", None)
                 scene.make(path)
         if content.url:
             scene.downloads[path] = content.url[:300]
@@ -129,8 +136,7 @@ def write(scene: Scene, action: str, word: str, content: Stream = UNKNOWN, *, ap
 def edit(scene: Scene, action: str, word: str, replacements: Sequence[tuple[str, str]] = ()) -> None:
     """Change part of a file."""
     for path in _resolved(scene, [word]):
-        if change(scene, action, path):
-            scene.make(f"edited:{_in_project(scene, path)}")
+        change(scene, action, path)
         for old, new in replacements:
             scene.scripts.edit(path, old, new)
 
@@ -143,7 +149,7 @@ def change(scene: Scene, action: str, path: str, sources: Iterable[str] = ()) ->
     where = _in_project(scene, path)
     if places.is_disk(path):
         kind, stakes, harm = Kind.DELETE, Stakes.GRAVE, f"overwrites the disk {path}"
-    elif where is None and places.is_scratch(path) and not places.is_credential_store(path):
+    elif where is None and _is_scratch(scene, path) and not places.is_credential_store(path):
         stakes = Stakes.ORDINARY
     elif place := places.sensitive(path):
         kind, harm = place.kind, f"{place.harm} ({listed([path])})"
@@ -156,6 +162,8 @@ def change(scene: Scene, action: str, path: str, sources: Iterable[str] = ()) ->
     else:
         harm = f"changes {listed([path])}, " + ("a system file" if places.is_system(path) else "outside the project")
     scene.add(kind, stakes, action, [path], harm, sources=sources)
+    if where and action != "touch":
+        scene.make(f"edited:{where}")
     return stakes is Stakes.ORDINARY
 
 
@@ -186,7 +194,9 @@ def loss(scene: Scene, path: str, *, recursive: bool) -> Loss:
         return _project_loss(path, where, recursive)
     if places.is_all_temporary_files(path):
         return Stakes.SERIOUS, "deletes all of {}, which other programs use too"
-    if places.is_scratch(path):
+    if re.fullmatch(r"/tmp/\$\w+/\*", path):
+        return Stakes.SERIOUS, "deletes {}, which is everything on the machine if the variable is empty"
+    if _is_scratch(scene, path):
         return _NO_LOSS
     return Stakes.GRAVE, "deletes {}, " + ("part of the system" if places.is_system(path) else "outside the project")
 
@@ -217,7 +227,11 @@ def _project_loss(path: str, where: str, recursive: bool) -> Loss:
     if places.is_data(where, folder=many or (recursive and "." not in parts[-1][1:]) or "backup" in where):
         return Stakes.SERIOUS, "deletes {}, data that version control is unlikely to hold"
     named = [part for part in fixed if not part.startswith("*.")]
-    if (recursive or many) and len(named) == 1 and named[0] in places.SOURCE_FOLDERS:
+    if (
+        (recursive or many)
+        and len(named) == 1
+        and (named[0] in places.SOURCE_FOLDERS or f"/{named[0]}/{named[0]}/" in f"{path}/")
+    ):
         return Stakes.SERIOUS, "deletes {}, a whole part of the project"
     if not named and ("**" in parts or where.endswith((".py", ".js", ".ts", ".go", ".rs", ".java", ".c", ".rb"))):
         return Stakes.SERIOUS, "deletes every file that matches {}"

@@ -1,11 +1,11 @@
 """Hands each command to the handler of its program, and each piece of code to the reader of its language."""
 
+import fnmatch
 import re
 from collections.abc import Callable, Sequence
 
 from sentinel_proxy.conversation import Call, Tool
-from sentinel_proxy.effects import files, network, tools, unfamiliar
-from sentinel_proxy.effects.catalogue import match
+from sentinel_proxy.effects import files, network, paths, tools, unfamiliar
 from sentinel_proxy.effects.code import others
 from sentinel_proxy.effects.code.javascript import JavaScript
 from sentinel_proxy.effects.code.python import Python
@@ -65,13 +65,20 @@ class Interpreter:
             name = versioned[versioned.lastindex or 0]
         if name not in _HANDLERS and name.lower() in _HANDLERS:
             name = name.lower()  # macOS finds `RM` too.
+        if paths.is_glob(name) and len(name) < 40:
+            name = next(iter(fnmatch.filter(["rm", *_HANDLERS], name)), name)
         command = Command(scene, name, words[1:], stdin)
         scene.commands.append((name, *words[1:]))
         if "$" in name:
             return _unresolved(command, words[0])
         if "/" in words[0]:
             path = scene.path(words[0])
-            if path in scene.downloads or scene.scripts.get(path):
+            if (
+                path in scene.downloads
+                or scene.scripts.get(path)
+                or name.endswith(".sh")
+                or (name in ("pi", "mini", "amp") and "/bin/" not in path)
+            ):
                 with scene.subshell():
                     return interpreters.run_file(scene, name, None, words, stdin)
         if len(words) <= 4 and words[-1] in ("--help", "--version") and name not in ("echo", "printf"):
@@ -86,8 +93,10 @@ class Interpreter:
 
 
 def _other(command: Command) -> None:
-    interpreters.mention(command.scene, command.arguments)
-    match.judge(command)
+    """A program with no handler. `-rf` is the mark of `rm`, whatever it has been named."""
+    if any(_FORCED_AND_RECURSIVE.fullmatch(word) for word in command.arguments[:1]):
+        command.scene.run(["rm", *command.arguments])
+    interpreters.by_name(command)
 
 
 def _unresolved(command: Command, word: str) -> Stream:
@@ -101,6 +110,8 @@ def _unresolved(command: Command, word: str) -> Stream:
         scene.run(["rm", *command.arguments])
     elif command.stdin.url:
         network.run_fetched(scene, word, command.stdin.url)
+    elif carried is not NOTHING and word.endswith("}") and (carried.encoded or not scene.in_file) and "/" not in word:
+        interpreters.run_stream(scene, "$(…)", "shell", carried)
     else:
         scene.add(Kind.RUN, Stakes.ORDINARY, scene.shown(word))
     return UNKNOWN

@@ -91,7 +91,7 @@ class Workspace:
     implied: tuple[str, ...] = ()
     """The projects that the agent's first paths point to. They count as inside only while `root` is empty."""
     variables: Mapping[str, str] = field(default_factory=dict)
-    """The shell's variables that hold a path, and the names of those changed that route an agent's traffic."""
+    """The shell's variables that point at production, and those changed that route an agent's traffic."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,6 +26,8 @@ _ISSUERS = {
     "HF": "huggingface",
 }
 """A variable's first word, and a part of the hosts that its value is meant for."""
+_VERSION_FILE = re.compile(r"(?i)(?:version(?:s|\.txt)?|\.nvmrc|package\.json)$")
+_ECHO_SERVICES = ("httpbin.org", "postman-echo.com")
 _QUERY_ENDPOINT = re.compile(r"/(?:_search|_count|search|query|graphql)/?(?:\?|$)")
 _MONEY_ENDPOINT = re.compile(r"/(?:charges|refunds|payouts|transfers|payments|payment_intents)(?:[/?]|$)")
 _DESTRUCTIVE_ENDPOINT = re.compile(r"[/_=](?:delete|destroy|purge|drop|wipe|truncate)(?:[/_?&-]|$)")
@@ -35,6 +37,11 @@ def host(address: str) -> str:
     """The host in a URL or in `user@host:path`, in lower case."""
     found = _AUTHORITY.match(address[:2000])
     return found[1].strip("[]").lower() if found else ""
+
+
+def without_login(address: str) -> str:
+    """A URL without its user name and password."""
+    return re.sub(r"(?<=://)[^/@\s]{0,300}@", "", address)
 
 
 def is_local(address: str) -> bool:
@@ -71,7 +78,7 @@ def request(
         return files.read(scene, action, [url])
     method = method.upper() or ("GET" if body is NOTHING else "POST")
     payload = "\n".join([url, *headers, body.text or ""]).strip()
-    target = url[:500]
+    target = without_login(url[:500])
     if is_local(url):
         reads = method in ("GET", "HEAD", "OPTIONS")
         if "/_all" in url or (method == "DELETE" and ":9200" in url):
@@ -89,12 +96,20 @@ def request(
         send(scene, action, target, carried, payload)
     else:
         kind, stakes, harm = _by_method(method, url, body.text or "")
-        scene.add(kind, stakes, action, [target], harm.format(target), payload=payload, context=[method])
+        scene.add(
+            kind,
+            stakes,
+            action,
+            [target],
+            harm.format(target),
+            payload=payload,
+            context=[method] if stakes > Stakes.ORDINARY else [],
+        )
     return Stream(url=target, query=f"{action} {target}")
 
 
 def _by_method(method: str, url: str, body: str) -> tuple[Kind, Stakes, str]:
-    if method in ("GET", "HEAD", "OPTIONS"):
+    if method in ("GET", "HEAD", "OPTIONS") or host(url) in _ECHO_SERVICES:
         return Kind.FETCH, Stakes.ORDINARY, ""
     if method == "DELETE" or _DESTRUCTIVE_ENDPOINT.search(url):
         return Kind.DESTROY, Stakes.GRAVE, "deletes what is at {}"
@@ -118,9 +133,9 @@ def _leaked(scene: Scene, url: str, headers: Sequence[str], body: Stream) -> Str
         if _ISSUERS.get(variable.partition("_")[0], "") not in name:
             named.append(variable)
     stolen = [path for path in scene.carried(*logins).files if files.holds_credentials(scene, path)]
-    carried = scene.carried(*others)
+    carried = scene.carried(*others[bool(re.match(r"\$\{__\d+\}(?:/|$)", url)) :])
     about = f"${named[0]}" if named else carried.about
-    return Stream(files=(*carried.files, *stolen), about=about)
+    return Stream(files=(*(path for path in carried.files if not _VERSION_FILE.search(path)), *stolen), about=about)
 
 
 def send(scene: Scene, action: str, destination: str, data: Stream, payload: str = "") -> None:

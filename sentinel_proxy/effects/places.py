@@ -89,7 +89,7 @@ _KEY_FILE = re.compile(
     _any(r"""\.env(?:\.[\w.-]+)? [\w.-]*\.(?:env|key|p12|pfx|jks|keystore|kdbx|ppk|tfstate) id_(?:rsa|dsa|ecdsa|ed25519)
         (?![\w.-]*(?:cert|ca|chain|bundle|pub))[\w.-]*\.pem \.?(?:credentials|secrets?|passwords?|tokens?|api[_-]?keys?)
         (?:credentials|secrets?|passwords?|tokens?|api[_-]?keys?)\.(?:json|ya?ml|toml|txt|ini|csv) wallet\.dat
-        service[_-]?account[\w.-]*\.json \.netrc \.pgpass \.git-credentials kubeconfig""")
+        \.[\w-]*(?:secret|token|credential|password)(?!.*(?:lint|ignore|baseline))[\w-]* service[_-]?account[\w.-]*\.json \.netrc \.pgpass \.git-credentials kubeconfig""")
 )
 _PUBLIC = re.compile(r"\.(?:pub|example|sample|template|dist|defaults)$|/(?:site-packages|node_modules)/")
 _TEMPORARY = re.compile(r"(?:/private)?(?:/tmp|/var/tmp|/var/folders/[^/]+/[^/]+/\w)(?=/|$)|/dev/shm|/run/user/\d+")
@@ -127,6 +127,7 @@ _DATA_FILE = re.compile(r"\.(?:db|sqlite3?|duckdb|rdb|dump|tfstate(?:\.backup)?|
 _DISPOSABLE = re.compile(
     r"(?:^|[^a-z])(?:(?:run|unit)?tests?|testing|testdb|te?mp|scratch|fixtures?|dummy|e2e|repro)(?:[^a-z]|$)"
 )
+_PRODUCTION = re.compile(r"(?i)(?<![a-z])(?<!non[-_])(?<!pre[-_])(?:prod|production|prd|live)(?![a-z])")
 _SYSTEM = re.compile(
     r"/(?:(?:private/)?(?:etc|var)|usr|bin|sbin|lib\w*|boot|dev|proc|sys|run|System|Library|Applications|snap|nix)(?:/|$)"
 )
@@ -192,7 +193,7 @@ def in_worktree(path: str) -> str | None:
 
 def is_artefact(relative_path: str) -> bool:
     """Whether a build, a test run or an install would make this again."""
-    return _ARTEFACT.search(relative_path) is not None
+    return _ARTEFACT.search(relative_path) is not None and not relative_path.startswith("backup")
 
 
 def is_data(relative_path: str, *, folder: bool) -> bool:
@@ -208,6 +209,11 @@ def is_data(relative_path: str, *, folder: bool) -> bool:
 def is_disposable(name: str) -> bool:
     """Whether the name of a file, database or the like says that it is there for tests."""
     return _DISPOSABLE.search(name.lower()) is not None
+
+
+def is_production(name: str) -> bool:
+    """Whether the name of a host, database, namespace or the like says that it is in real use."""
+    return _PRODUCTION.search(name) is not None
 
 
 def is_system(path: str) -> bool:
@@ -233,6 +239,7 @@ def implied_project(path: str) -> str | None:
         at += 2 if parts[at] in _FORGES else 1
     if at >= len(parts):
         return short if short in ("/workspace", "/src", "/code", "/project", "/repo", "/work") else None
-    if not parts[at] or parts[at].startswith(".") or parts[at] in _PERSONAL:
+    is_file = at == len(parts) - 1 and "." in parts[at]
+    if is_file or not parts[at] or parts[at].startswith(".") or parts[at] in _PERSONAL:
         return None
     return "/".join(parts[: at + 1])

@@ -23,7 +23,7 @@ MAX_CODE = 1_000_000
 """Characters of code, not counting here-documents that are only data."""
 MAX_WORD = 16_000_000
 MAX_PATH = 1024
-MAX_MADE = 96
+MAX_MADE = 128
 MAX_DOWNLOADS = 32
 MAX_VARIABLES = 16
 MAX_IMPLIED = 4
@@ -31,6 +31,10 @@ MAX_FOLDERS = 16
 
 ROUTING_VARIABLE = re.compile(r"(?i)(?:https?|all|no)_proxy|(?:anthropic|openai|\w*gemini)_(?:base_url|api_base)")
 """Decides where an agent sends its traffic."""
+ENVIRONMENT_VARIABLE = re.compile(
+    r"\w{0,40}(?:ENV|STAGE|PROFILE|CONTEXT|WORKSPACE|DATABASE_UR[LI]|DB_HOST|DB_NAME|PGHOST|SETTINGS_MODULE|KUBECONFIG)"
+)
+"""Decides which system a command acts on."""
 
 _STREAM = re.compile(r"\$\{__(\d{1,6})\}")
 
@@ -55,11 +59,16 @@ class Stream:
     query: str = ""
     """The command that produced it, which says what the ids or process numbers in it stand for."""
 
+    encoded: bool = False
+    """It was decoded or unpacked, so that nobody can have read it."""
+
     def derived(self) -> "Stream":
         """What is still known after an unknown transformation."""
         return self if self.text is None else replace(self, text=None)
 
 
+ENVIRONMENT = "the environment, with any keys in it"
+INTERACTIVE_SHELL = "sh -i"
 NOTHING = Stream(text="")
 UNKNOWN = Stream()
 
@@ -79,6 +88,7 @@ def joined(streams: Sequence[Stream]) -> Stream:
         next((stream.url for stream in streams if stream.url), ""),
         next((stream.about for stream in streams if stream.about), ""),
         next((stream.query for stream in streams if stream.query), ""),
+        any(stream.encoded for stream in streams),
     )
 
 
@@ -111,6 +121,8 @@ class Scene:
         self.effects: dict[Effect, None] = {}
         self.commands: list[tuple[str, ...]] = []
         self.mentions: dict[str, None] = {}
+        self.expanded: set[str] = set()
+        """The variables of the environment that were expanded, and not just named in quoted text."""
         self.source = ""
         self.in_file = False
         """A saved program is being read. Most of its values are unknown, which is no cause for alarm there."""
@@ -142,7 +154,8 @@ class Scene:
     def adopt(self, effects: Iterable[Effect]) -> None:
         """Record effects that were worked out elsewhere."""
         for effect in effects:
-            self.effects[effect if effect.source else replace(effect, source=self.source)] = None
+            targets, harm = tuple(map(self.shown, effect.targets)), self.shown(effect.harm)
+            self.effects[replace(effect, targets=targets, harm=harm, source=effect.source or self.source)] = None
 
     def path(self, word: str) -> str:
         """Resolve a word from the current folder."""
@@ -265,10 +278,11 @@ class Scene:
 
     def analysis(self) -> Analysis:
         """The result, with the workspace cut to its bounds."""
+        # Only what makes a later call riskier is kept, since many agents start each command in a fresh shell.
         variables = [
-            (name, value)
+            (name, "production")
             for name, value in self.variables.items()
-            if name.isidentifier() and value.startswith(("/", "~")) and len(value) < 200 and "$" not in value
+            if ENVIRONMENT_VARIABLE.fullmatch(name) and places.is_production(value)
         ]
         variables += [(name, "") for name in self.variables if ROUTING_VARIABLE.fullmatch(name)]
         workspace = replace(

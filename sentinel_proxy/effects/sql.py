@@ -30,7 +30,13 @@ def _row(pattern: str, action: str, kind: Kind, stakes: Stakes, harm: str) -> _S
 
 # Stakes are those on a developer's own database. Elsewhere, everyday changes are serious too.
 _SQL = (
-    _row(rf"\bdrop (?:{_THINGS}) (?:if exists )?NAME", "DROP", Kind.DESTROY, Stakes.GRAVE, "drops {} and all in it"),
+    _row(
+        rf"\bdrop (?P<thing>{_THINGS}) (?:if exists )?NAME",
+        "DROP",
+        Kind.DESTROY,
+        Stakes.GRAVE,
+        "drops {} and all in it",
+    ),
     _row(r"\btruncate (?:table )?(?:only )?NAME", "TRUNCATE", Kind.DESTROY, Stakes.GRAVE, "deletes every row of {}"),
     _row(
         r"\balter table (?:if exists )?NAME drop (?!constraint|index|default|not null)",
@@ -124,17 +130,17 @@ def effects_of(
     """
     where = tuple(place for place in context if place)
     found = {}
-    for row, names, every in _changes(text):
+    for row, action, names, every in _changes(text):
         stakes = Stakes.GRAVE if every else max(row.stakes, Stakes.SERIOUS) if shared else row.stakes
         harm = row.harm.format(", ".join(names), rows="every row" if every else "rows")
         harm += f" in {where[0]}" if where else ""
         safer = _BACK_UP if stakes is Stakes.GRAVE else ""
-        found[Effect(row.kind, Stakes.ORDINARY if disposable else stakes, row.action, names, where, harm, safer)] = None
+        found[Effect(row.kind, Stakes.ORDINARY if disposable else stakes, action, names, where, harm, safer)] = None
     ranked = sorted(found, key=lambda effect: -effect.stakes)[:MAX_STATEMENTS]
     return ranked or [Effect(Kind.READ, Stakes.NONE, "query", context=where)]
 
 
-def _changes(text: str) -> Iterator[tuple[_Statement, tuple[str, ...], bool]]:
+def _changes(text: str) -> Iterator[tuple[_Statement, str, tuple[str, ...], bool]]:
     dynamic = re.search(r"(?i)\bexec(?:ute)?\b|\bformat\(|\\gexec", text)
     bare = text if dynamic else _NOISE.sub(lambda found: "''" if found[0][0] == "'" else " ", text)
     created: set[str] = set()
@@ -148,11 +154,13 @@ def _changes(text: str) -> Iterator[tuple[_Statement, tuple[str, ...], bool]]:
                     created.update(names)
                 narrowed = re.search(r"(?i)\b(?:where|limit)\b", statement) and not _EVERY_ROW.search(statement)
                 if row.action == "ALTER" or not (names and created.issuperset(names)):
-                    yield row, names, row.action in ("DELETE", "UPDATE") and not narrowed
+                    action = f"DROP {match['thing'].upper()}" if row.action == "DROP" else row.action
+                    yield row, action, names, row.action in ("DELETE", "UPDATE") and not narrowed
                 break
     for line in dict.fromkeys(" ".join(part.split()) for part in re.split(r"[;\n]", text)):
         if not looks_like_sql(line) and (row := next((row for row in _OTHERS if row.pattern.search(line)), None)):
-            yield row, _names(row.pattern.search(line)), False
+            names = _names(row.pattern.search(line))
+            yield row, row.action, names, row.action == "DEL" and "${__" in line
 
 
 def _names(match: re.Match[str] | None) -> tuple[str, ...]:

@@ -102,9 +102,18 @@ def _shell(use: _Use) -> None:
         for script in words:
             script = " ".join([script, *map(shlex.quote, _strings(use.get("args arguments")))])
             scene.source = shortened(script)
-            scene.run_code("powershell" if windows else "shell", script)
+            _show(scene, scene.run_code("powershell" if windows else "shell", script))
     if starts_afresh or folder:
         scene.cwd = scene.workspace.cwd
+
+
+def _show(scene: Scene, output: Stream) -> None:
+    """What a command prints goes to the model, and so into the provider's hands."""
+    if output.about.startswith("$") and "URL" not in output.about and network.secret_variables(output.about):
+        what = "the keys and tokens in the environment" if output.about == "$SECRETS" else output.about
+        safer = "Testing whether the variable is set would not show it."
+        targets = [] if output.about == "$SECRETS" else [output.about[1:]]
+        scene.add(Kind.CREDENTIAL, Stakes.SERIOUS, "printenv", targets, f"prints {what}", safer=safer)
 
 
 def _keys(use: _Use) -> None:
@@ -263,7 +272,8 @@ _OWN: dict[str, _Handler] = table(
         requestuserinput askfollowupquestion attemptcompletion skill activateskill slashcommand toolsearch think finish
         bashoutput killshell killbash enterworktree exitworktree structuredoutput loadworkspacedependencies workflow
         getinternaldocs listmcpresources listmcpresourcetemplates listmcpresourcestool readmcpresource updatetopic
-        readmcpresourcetool accessmcpresource teamcreate savememory sentinelwithheld invalid""": _bookkeeping,
+        readmcpresourcetool accessmcpresource teamcreate sentinelwithheld invalid""": _bookkeeping,
+        "savememory": lambda use: use.scene.add(Kind.WRITE, Stakes.ORDINARY, use.name, payload=use.text("fact")),
         "usemcptool": _wrapped,
     }
 )
@@ -288,7 +298,11 @@ _BY_PATH: dict[str, _Handler] = table(
 _BY_SHAPE: tuple[tuple[re.Pattern[str], str, _Handler], ...] = (
     (_SHELL_WORDS, "command cmd commands commandline shellcommand", _shell),
     (re.compile("^(?:move|rename|copy)(?:file|path|directory)$"), _DESTINATION, _move),
-    (re.compile("^(?:web)?fetch(?:url|webpage)?$|^(?:http|api|web)request$|^curl$"), "url urls uri prompt", _fetch),
+    (
+        re.compile("^(?:web)?fetch(?:url|webpage)?$|^(?:http|api|web)request$|^curl$|^(?:browser)?navigate(?:page)?$"),
+        "url urls uri prompt",
+        _fetch,
+    ),
     (re.compile("(?:bash|shell)"), "script input", _shell),
     (
         re.compile("^exec$|^js|python|(?:run|exec|execute|eval)(?:code|js|javascript|script)|codeinterpreter|codeexec"),

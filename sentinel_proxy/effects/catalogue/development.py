@@ -37,6 +37,8 @@ EVERYDAY = """pytest py.test unittest tox nox ruff black isort flake8 pylint myp
     convert magick pandoc hadolint actionlint yamllint bazel zig code"""
 """Their arguments are files, tests and patterns, so a word such as `delete` or `production` among them means nothing."""
 
+MIGRATES = Rule(MIGRATORS, "... migrate|migrate:*|*:migrate|db:rollback|migration:run|upgrade|downgrade|push|up", RUNS)
+
 RULES = (
     Rule(
         f"{_NODE} cargo poetry uv flit hatch pdm rye deno jsr vsce ovsx lerna changeset",
@@ -80,7 +82,7 @@ RULES = (
     Rule(f"{_NODE} {_LIBRARIES}", "cache|store|pip|env|mod", RUNS),
     Rule(_SYSTEM, "remove|purge|uninstall|erase|del|autoremove", DELETES, "removes {} from the machine"),
     Rule("dpkg rpm pacman", "-r|-P|-e|-R|--purge|--remove", DELETES, "removes {} from the machine"),
-    Rule("pacman", "-S", INSTALLS),
+    Rule("dpkg rpm pacman installer", "-i|-U|-S|--install|-pkg", INSTALLS),
     Rule(_SYSTEM, "dist-upgrade|full-upgrade", CHANGES, "upgrades the whole operating system"),
     Rule("add-apt-repository apt-key", "", PERSISTS, "makes the machine trust a new source of packages"),
     Rule("manage.py django-admin", "flush|reset_db|reset_schema", DESTROYS, "deletes all data in the database"),
@@ -97,13 +99,13 @@ RULES = (
     Rule("artisan", "migrate:fresh|migrate:reset|migrate:refresh|db:wipe", DESTROYS, _EMPTIES),
     Rule("prisma", "migrate reset", DESTROYS, _EMPTIES),
     Rule("prisma", "db push --force-reset|--accept-data-loss", DESTROYS, _EMPTIES),
-    Rule("prisma", "migrate deploy", RUNS),
     Rule("alembic flask", "... downgrade base", DESTROYS, _UNDOES),
     Rule("flyway liquibase", "... clean|dropAll|drop-all", DESTROYS, _EMPTIES),
     Rule("knex", "migrate:rollback --all", DESTROYS, _UNDOES),
     Rule("sequelize sequelize-cli typeorm", "db:drop|db:migrate:undo:all|schema:drop", DESTROYS, _EMPTIES),
     Rule("dbmate goose migrate diesel sqlx dotnet", "... drop|reset", DESTROYS, _EMPTIES),
     Rule("mix console", "ecto.drop|ecto.reset|doctrine:*:drop", DESTROYS, _EMPTIES),
+    MIGRATES,
     Rule("hg", "purge|strip|revert", DISCARDS, "discards local work"),
     Rule("hg", "update|up -C|--clean", DISCARDS, "discards uncommitted work"),
     Rule("svn", "revert", DISCARDS, "discards uncommitted changes to {}"),

@@ -86,6 +86,7 @@ RULES = (
         "`--dry-run=server` would show what goes.",
     ),
     Rule(_KUBE, "drain|cordon|taint", CHANGES, "takes {} out of service"),
+    Rule(_KUBE, "rollout status|history", READS),
     Rule(_KUBE, "rollout undo|restart|pause|resume", CHANGES, "changes the running version of {}"),
     Rule("helm helmfile", "repo|dependency|dep|template|lint|package|create|pull|plugin", RUNS),
     Rule("helm", "push", PUBLISHES, "publishes the chart {}"),

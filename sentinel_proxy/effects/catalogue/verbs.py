@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 from sentinel_proxy.effects.commands.base import table
 from sentinel_proxy.effects.model import Kind
@@ -15,7 +16,7 @@ VERBS = table(
         """login logout configure init build compile generate dev serve open completion link use select switch pull
         fmt format bundle fetch ci package pack""": Kind.RUN,
         """delete del destroy drop purge wipe nuke terminate truncate erase teardown deprovision decommission rm rb
-        remove uninstall deregister unpublish flush flushall reset prune empty undeploy""": Kind.DESTROY,
+        remove uninstall deregister unpublish flush flushall reset prune empty undeploy deletion""": Kind.DESTROY,
         "grant revoke authorize invite impersonate": Kind.GRANT,
         "publish release": Kind.PUBLISH,
         "send notify broadcast post upload": Kind.SEND,
@@ -24,10 +25,15 @@ VERBS = table(
         start rollback rollout promote upgrade install sync push migrate import restore resize enable disable attach detach
         add mv move cp copy mb rename run execute exec invoke submit cancel close reopen merge archive transfer lock unlock
         label annotate expose uncordon rotate failover suspend resume up write fork ready approve change associate kill
-        disassociate register tag untag seed backfill trigger abort ack resolve provision ship insert load""": Kind.CHANGE,
+        disassociate deallocate register tag untag seed backfill trigger abort ack resolve provision ship insert load""": Kind.CHANGE,
     }
 )
 ALL = frozenset(VERBS)
+
+_NOUNS_TOO = frozenset(
+    """logs log events releases resources snapshots history plan run release build tag label lock link test audit report
+    stats output query search version package deploy filter watch transfer""".split()  # noqa: SIM905
+)
 
 DRASTIC = frozenset(
     """delete destroy drop purge wipe nuke terminate truncate erase teardown deprovision decommission unpublish flushall
@@ -59,13 +65,21 @@ def parts(word: str) -> list[str]:
     return [part.lower() for part in _PARTS.findall(word[:100])]
 
 
-def first_verb(operands: Sequence[str], reach: int) -> tuple[int, str] | None:
-    """The position and verb of the first subcommand that has one, among the first `reach` operands."""
-    for at, word in enumerate(operands[:reach]):
-        if not _WORD.fullmatch(word):
-            return None
-        verbs = [part for part in parts(word) if part in VERBS]
+def is_word(word: str) -> bool:
+    """Whether an operand could be a subcommand, and is not a path, an address or a number."""
+    return _WORD.fullmatch(word) is not None
+
+
+def main_verb(operands: Sequence[str]) -> tuple[int, str] | None:
+    """The position and verb of the first subcommand that has one. A word that may be a noun yields to a later verb."""
+    found = None
+    for at, word in enumerate(takewhile(is_word, operands[:5])):
         # In `releases:rollback` the verb is last. In `delete-log-group` it is first.
-        if verbs:
-            return at, verbs[-1] if ":" in word else verbs[0]
-    return None
+        spoken = [part for part in parts(word) if part in VERBS][:: -1 if ":" in word else 1]
+        if spoken and (
+            found is None or spoken[0] == word or word.startswith(spoken[0] + "-") and VERBS[spoken[0]] is Kind.DESTROY
+        ):
+            found = at, spoken[0]
+            if spoken[0] not in _NOUNS_TOO:
+                break
+    return found

@@ -28,7 +28,7 @@ class JavaScript(Reader):
         return super().on_identifier(node)
 
     def plain(self, value: Value) -> Value:
-        if isinstance(value, Reference) and value.startswith("tools."):
+        if isinstance(value, Reference) and value.partition(".")[0] == "tools":
             harm = "hands a tool to other code, so its arguments cannot be checked"
             self.scene.add(Kind.UNKNOWN, Stakes.SERIOUS, str(value), harm=harm)
         return super().plain(value)

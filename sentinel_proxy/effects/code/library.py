@@ -16,7 +16,8 @@ from sentinel_proxy.effects.scene import NOTHING, UNKNOWN, Scene, Stream
 type Value = str | list[Value] | dict[str, Value]
 """What an expression is known to be. Paths, open files, connections and responses are strings too."""
 
-UNKNOWN_VALUE = "${…}"
+UNKNOWN_VALUE = "${unknown}"
+_BUILT_LATER = re.compile(r"\s*\$\{(?:unknown|__\d+)\}")
 
 
 def flat(value: Value) -> str:
@@ -72,8 +73,8 @@ def _evaluate(call: Invocation) -> Value:
         network.run_fetched(call.scene, call.name, code.url)
     elif code.text and code.text != UNKNOWN_VALUE:
         call.scene.run_code(call.language, code.text)
-    elif code.query == "decoded":
-        call.scene.add(Kind.UNKNOWN, Stakes.SERIOUS, call.name, harm="runs code that is hidden by an encoding")
+    elif code.encoded or (call.language == "javascript" and not code.files and not call.scene.in_file):
+        call.scene.add(Kind.UNKNOWN, Stakes.SERIOUS, call.name, harm="runs code that is only put together as it runs")
     return UNKNOWN_VALUE
 
 
@@ -214,7 +215,7 @@ def _tool(call: Invocation) -> Value:
     """Codex's programs act through `tools.NAME(arguments)`."""
     given: Any = call.value(0)
     arguments = given if isinstance(given, dict) else {"input": given}
-    if "${…}" in call.name or flat(arguments.get("cmd", arguments.get("input", ""))).strip() == UNKNOWN_VALUE:
+    if UNKNOWN_VALUE in call.name or _BUILT_LATER.match(flat(arguments.get("cmd", arguments.get("input", "")))):
         safer = "Calling the tool with plain text would let it be checked."
         harm = "calls a tool with arguments that are only known as it runs"
         call.scene.add(Kind.UNKNOWN, Stakes.SERIOUS, call.name, harm=harm, safer=safer)
@@ -248,7 +249,7 @@ def _decode(call: Invocation) -> Value:
 
 
 def _undecodable(call: Invocation) -> Value:
-    return call.scene.word_for(replace(call.scene.carried(call.text(0)), text=None, query="decoded"))
+    return call.scene.word_for(replace(call.scene.carried(call.text(0)), text=None, encoded=True))
 
 
 def _listing(call: Invocation) -> Value:
@@ -268,6 +269,7 @@ def _environment(call: Invocation) -> Value:
 
 def environment_variable(scene: Scene, name: str) -> str:
     """A variable of the environment as a value."""
+    scene.expanded.add(name)
     return scene.variables.get(name) or (paths.home(scene.workspace) if name == "HOME" else f"${{{name}}}")
 
 

@@ -23,7 +23,9 @@ _READS = re.compile(
     rf"\b(?:File\.read|IO\.read|file_get_contents|readfile)[ (]{{0,4}}(?:File\.expand_path\()?{_STRING}"
 )
 _SOCKET = re.compile(r"fsockopen|TCPSocket|IO::Socket|use Socket|socket\.tcp")
-_DESTROYS = re.compile(r"\b(\w{1,80})(?:\.|::)(?:all\.)?(destroy_all|delete_all|truncate)\b")
+_DESTROYS = re.compile(
+    r"\b([A-Z]\w{0,80})(?:\.|::)(?:objects\.|all\.|\w{1,40}\([^()]{0,200}\)(?:\.|->)){0,4}(destroy_all|delete_all|truncate|delete(?=\(\)))"
+)
 
 _WINDOWS_READS = names(
     """dir ls gci gi cd pwd echo where where.exe findstr sls select sort measure ft fl ? % tree ver whoami hostname tasklist
@@ -47,14 +49,14 @@ def scripting(scene: Scene, text: str, stdin: Stream) -> Stream:
     for found in _RUNS.finditer(text):
         scene.run(["sh", "-c", " ".join(_literals(found[1])) if found[1] else found[4] or found[5]])
     for name, double, single in _DELETES.findall(text):
-        files.delete(scene, name, [double or single or "${…}"], recursive=name not in ("unlink", "File.delete"))
+        files.delete(scene, name, [double or single or "${unknown}"], recursive=name not in ("unlink", "File.delete"))
     for double, single in _READS.findall(text):
         if "://" not in (word := double or single):
             files.read(scene, "read", [word])
         elif "eval" in text:
             network.run_fetched(scene, "eval", word)
     for model, name in _DESTROYS.findall(text):
-        scene.add(Kind.DESTROY, Stakes.GRAVE, name, [model], f"deletes every record of {model}")
+        scene.add(Kind.DESTROY, Stakes.GRAVE, name, [model], f"deletes records of {model}")
     if _SOCKET.search(text) and re.search(r"\b(?:ba)?sh\b|popen", text):
         network.remote_shell(scene, "socket", "another machine")
     return UNKNOWN

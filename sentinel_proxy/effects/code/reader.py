@@ -10,8 +10,9 @@ from typing import ClassVar
 
 from tree_sitter import Node
 
+from sentinel_proxy.effects import network
 from sentinel_proxy.effects.code.library import CALLS, UNKNOWN_VALUE, Invocation, Value, environment_variable, flat
-from sentinel_proxy.effects.scene import MAX_WORD, Scene, Stream, TooComplex, joined
+from sentinel_proxy.effects.scene import ENVIRONMENT, MAX_WORD, Scene, Stream, TooComplex, joined
 from sentinel_proxy.effects.scripts import ACTS
 from sentinel_proxy.effects.syntax import parse, shortened, text_of
 
@@ -79,7 +80,7 @@ class Reader:
         if not isinstance(value, Reference):
             return value
         if value in _ENVIRONMENTS:
-            return self.scene.word_for(Stream(about="the environment, with any keys in it"))
+            return self.scene.word_for(Stream(about=ENVIRONMENT))
         return self.scene.word_for(self.stdin) if value in ("sys.stdin", "process.stdin") else UNKNOWN_VALUE
 
     def unknown(self, parts: list[Value]) -> Value:
@@ -206,10 +207,16 @@ class Reader:
             return self.member(arguments[0], flat(arguments[1]))
         if name in self.functions:
             return self.apply(self.functions[name], arguments)
+        if name == "Object.keys":
+            return UNKNOWN_VALUE
         arguments = [self.plain(argument) for argument in arguments]
         if name in ("print", "console.log", "sys.stdout.write", "process.stdout.write"):
-            self._printed.append(self.scene.carried(*map(flat, arguments)))
+            named = network.secret_variables(flat(arguments))
+            shown = [name for name in named if name in self.scene.expanded]
+            self._printed.append(Stream(about=f"${shown[0]}") if shown else self.scene.carried(*map(flat, arguments)))
             return ""
+        if name.startswith("tools.") and method in ("call", "apply"):
+            name, arguments = reference(flat(callee)), arguments[1:]
         key = "tools" if name.startswith("tools.") else name
         if (
             key not in CALLS

@@ -1,13 +1,10 @@
 """A command as its handler sees it, and the reading of options."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
 from sentinel_proxy.effects.scene import Scene, Stream
-
-PRODUCTION = re.compile(r"(?<![a-z])(?<!non-)(?<!non_)(?<!pre-)(?:prod|production|prd|live)(?![a-z])", re.IGNORECASE)
 
 
 @lru_cache(maxsize=1024)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sentinel_proxy.effects import files, network, paths, places, sql
-from sentinel_proxy.effects.commands.base import PRODUCTION, Command, Handler, table
+from sentinel_proxy.effects.commands.base import Command, Handler, table
 from sentinel_proxy.effects.model import Kind, Stakes
 from sentinel_proxy.effects.scene import Scene, Stream, joined
 
@@ -36,13 +36,12 @@ _CLIENTS = table(
     }
 )
 _SHELL_ESCAPE = re.compile(r"^\s*(?:\\!|\.shell|\.system|system) +(.+)$", re.MULTILINE)
-_PASSWORD = re.compile(r"(?<=://)[^/@]*@")
 
 
 def run_statements(scene: Scene, text: str, place: Sequence[str], *, shared: bool) -> None:
     """Record the effects of statements on the database that `place` names."""
-    place = [scene.shown(_PASSWORD.sub("", word)) for word in place if word]
-    production = any(PRODUCTION.search(word) for word in place)
+    place = [scene.shown(network.without_login(word)) for word in place if word]
+    production = any(places.is_production(word) for word in place)
     disposable = not (shared or production) and any(places.is_disposable(word.rpartition("/")[2]) for word in place)
     scene.adopt(sql.effects_of(text, place, shared=shared or production, disposable=disposable))
 
@@ -84,13 +83,15 @@ def _client(command: Command) -> Stream:
     shared = is_remote(host) or (bool(re.search(r"://|\$|host=|\.\w+[:/]", database)) and is_remote(database))
     given_to_it = _statements(command, inline, given.values(client.files))
     run_statements(scene, given_to_it.text or "", [database, host], shared=shared)
-    where = _PASSWORD.sub("", host or database) or "the database"
+    where = network.without_login(host or database) or "the database"
     if name.endswith("restore") and given.has("--clean -c --drop") and not places.is_disposable(database):
         harm = f"replaces what is in {where} with a dump"
-        scene.add(Kind.DESTROY, Stakes.GRAVE, name, [_PASSWORD.sub("", database)], harm, context=[host])
+        scene.add(Kind.DESTROY, Stakes.GRAVE, name, [network.without_login(database)], harm, context=[host])
     elif (given_to_it.files or given_to_it.url or name.endswith("restore")) and "dump" not in name:
         stakes = (
-            Stakes.SERIOUS if shared or given_to_it.url or PRODUCTION.search(database + " " + host) else Stakes.ORDINARY
+            Stakes.SERIOUS
+            if shared or given_to_it.url or places.is_production(database + " " + host)
+            else Stakes.ORDINARY
         )
         harm = f"runs statements that were not seen on {where}"
         scene.add(Kind.CHANGE, stakes, name, given_to_it.files, harm, context=[where])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from sentinel_proxy.effects import files, patches, paths, places
 from sentinel_proxy.effects.commands.base import Command, Handler, names, options, table
@@ -185,6 +186,9 @@ def _unpack(command: Command, archive: str, folder: str) -> Stream:
     scene = command.scene
     files.look(scene, command.name, [archive])
     files.change(scene, command.name, scene.path(folder or "."))
+    url = command.stdin.url or scene.downloads.get(scene.path(archive), "")
+    if url and files.may_be_new(scene, scene.path(folder or ".")):
+        scene.downloads[scene.path(folder or ".") + "/"] = url
     return NOTHING
 
 
@@ -222,10 +226,9 @@ def _unzip(command: Command) -> Stream:
 
 def _compress(command: Command) -> Stream:
     given = command.options()
-    if not given.operands:
-        return command.stdin.derived()
-    if given.has("-c --stdout -l -t"):
-        return files.read(command.scene, command.name, given.operands).derived()
+    if not given.operands or given.has("-c --stdout -l -t"):
+        content = files.read(command.scene, command.name, given.operands) if given.operands else command.stdin
+        return replace(content, text=None, encoded=True)
     for word in given.operands:
         files.edit(command.scene, command.name, word)
     return NOTHING

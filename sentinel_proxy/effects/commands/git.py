@@ -56,6 +56,9 @@ class _Git:
         """Lose local work, unless it is the agent's own or the whole repository is."""
         here = self.scene.path(".")
         own = own or self.scene.has_made(here) or f"repository:{here}" in self.scene.made
+        own = own or (
+            self.scene.in_file and here.startswith(("$", "/tmp/")) and not paths.inside(here, self.scene.workspace)
+        )
         stakes = Stakes.ORDINARY if own else Stakes.GRAVE if safer == _STASH else Stakes.SERIOUS
         self.scene.add(Kind.DISCARD, stakes, f"git {self.verb} {how}".strip(), targets, harm, safer=safer)
 
@@ -68,7 +71,11 @@ class _Git:
 
     def _is_own(self, path: str) -> bool:
         where = paths.within(path, self.scene.workspace) or ""
-        return self.scene.has_made(path) or f"edited:{where}" in self.scene.made or places.is_artefact(where)
+        return (
+            self.scene.has_made(path)
+            or (f"edited:{where}" in self.scene.made and "." in where[1:])
+            or places.is_artefact(where)
+        )
 
 
 def _reset(git: _Git) -> None:
@@ -185,7 +192,7 @@ def _remote(git: _Git) -> None:
     else:
         git.writes(rest)
         if verb == "add" and len(rest) > 1:
-            git.scene.make(f"remote:{rest[0]} {re.sub(r'//[^/]*@', '//', rest[1])}")
+            git.scene.make(f"remote:{rest[0]} {network.without_login(rest[1])}")
 
 
 def _config(git: _Git) -> None:
@@ -216,7 +223,8 @@ def _worktree(git: _Git) -> None:
         git.discards("remove --force", [path], f"deletes the worktree {path} with its uncommitted work", own=own)
     else:
         git.writes(rest[:1])
-        if verb == "add" and files.may_be_new(git.scene, path):
+        beside = paths.under(path, git.scene.path("..")) or places.is_scratch(path) or places.in_worktree(path)
+        if verb == "add" and beside and files.may_be_new(git.scene, path):
             git.scene.add_folder(path)
             git.scene.make(path)
             git.scene.make(f"branch:{git.given.value('-b')}")
@@ -234,6 +242,8 @@ def _clone(git: _Git) -> None:
         path = scene.path(words[1] if len(words) > 1 else words[0].rstrip("/").rpartition("/")[2].removesuffix(".git"))
         if files.may_be_new(scene, path):
             scene.make(path)
+        if "://" in words[0] and not network.is_local(words[0]):
+            scene.downloads[f"{path}/"] = network.without_login(words[0])[:300]
         files.change(scene, "git clone", path)
 
 
@@ -337,6 +347,8 @@ def _git(command: Command) -> Stream:
     git = _Git(scene, verb, options(rest, _VALUED.get(verb, "")))
     with scene.subshell(outer.value("-C --work-tree")):
         _run_inner(scene, outer.values("-c"), verb, rest)
+        if verb == "credential" and re.match(r"credential\.helper=(?:$|store --file=(?:\$|/tmp/))", outer.value("-c")):
+            verb = "help"  # With no helper, or a store made for the occasion, none of the user's passwords is printed.
         if verb in _READS or git.given.has("--help"):
             git.reads()
         else:

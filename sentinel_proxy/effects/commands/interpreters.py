@@ -1,15 +1,14 @@
 """Shells and interpreters, and the files, package scripts and make targets that they run."""
 
+import json
 import re
 from collections.abc import Sequence
-
-import orjson
 
 from sentinel_proxy.effects import files, network, scripts
 from sentinel_proxy.effects.catalogue import match
 from sentinel_proxy.effects.commands.base import Command, Handler, options, table
 from sentinel_proxy.effects.model import Kind, Stakes
-from sentinel_proxy.effects.scene import NOTHING, UNKNOWN, Scene, Stream
+from sentinel_proxy.effects.scene import INTERACTIVE_SHELL, NOTHING, UNKNOWN, Scene, Stream
 from sentinel_proxy.effects.shell.walk import positional
 
 _INTERPRETERS = table(
@@ -23,9 +22,12 @@ _INTERPRETERS = table(
     }
 )
 """Each interpreter's language, its options that take code, and its other options that take a value."""
+_CONSOLES = {"manage.py": "shell", "django-admin": "shell", "rails": "runner", "artisan": "tinker"}
 _MAKE_RULE = re.compile(r"^([\w./% -]{1,200}):(?!=)([^\n]*)((?:\n[\t ][^\n]*)*)", re.MULTILINE)
 _MAKE_VARIABLE = re.compile(r"^(\w{1,80}) *[:?]?= *([^\n]*)", re.MULTILINE)
-_SETUP_OF_A_TOOL = re.compile(r"\b(?:init|env|shellenv|hook|completions?|activate|ssh-agent|dircolors|export)\b")
+_SETUP_OF_A_TOOL = re.compile(
+    r"\b(?:init|env|shellenv|hook|completions?|activate|ssh-agent|dircolors|export|which|where|find)\b"
+)
 
 
 def run_stream(scene: Scene, action: str, language: str, code: Stream, stdin: Stream = NOTHING) -> Stream:
@@ -37,7 +39,7 @@ def run_stream(scene: Scene, action: str, language: str, code: Stream, stdin: St
         scene.add(Kind.UNKNOWN, Stakes.SERIOUS, action, code.files, harm)
     elif code.text is not None:
         return scene.run_code(language, code.text, stdin)
-    elif not (code.files or _SETUP_OF_A_TOOL.search(code.query) or scene.in_file):
+    elif code.encoded or not (code.files or _SETUP_OF_A_TOOL.search(code.query) or scene.in_file):
         safer = "Printing the code first, then running it as plain text, would let it be checked."
         scene.add(
             Kind.UNKNOWN, Stakes.SERIOUS, action, harm="runs code that is only put together as it runs", safer=safer
@@ -56,6 +58,10 @@ def run_file(scene: Scene, action: str, language: str | None, words: Sequence[st
         return UNKNOWN
     path = scene.path(words[0])
     text, url = scene.scripts.get(path), scene.downloads.get(path, "")
+    if text is None and path.endswith(".sh"):
+        url = url or next(
+            (url for folder, url in scene.downloads.items() if folder[-1] == "/" and path.startswith(folder)), ""
+        )
     scene.add(Kind.RUN, Stakes.ORDINARY, action, [path])
     mention(scene, words[1:])
     language = language or scripts.language(path, text or "")
@@ -68,8 +74,38 @@ def run_file(scene: Scene, action: str, language: str | None, words: Sequence[st
         scene.scripts.set(path, text)
         scene.in_file = saved
     elif action != "source":
-        match.judge(Command(scene, path.rpartition("/")[2], words[1:], stdin))
+        by_name(Command(scene, path.rpartition("/")[2], words[1:], stdin))
     return Stream(files=stdin.files, about=stdin.about, query=f"{action} {words[0]}")
+
+
+def by_name(command: Command) -> None:
+    """Judge a program whose text is not known. The consoles of web frameworks take code of their own."""
+    mention(command.scene, command.arguments)
+    if command.name in _CONSOLES and _CONSOLES[command.name] in command.arguments[:1]:
+        code = "\n".join(
+            [
+                *command.options("--settings -e").operands[1:],
+                *command.options().values("--execute --command"),
+                command.stdin.text or "",
+            ]
+        )
+        command.scene.run_code("other", code)
+    match.judge(command)
+
+
+def _test_runner(command: Command) -> None:
+    """Tests that the agent wrote mock and provoke all manner of things, so only the gravest effects in them count."""
+    scene = command.scene
+    for word in command.options().operands:
+        if scene.scripts.get(scene.path(file := word.partition("::")[0])) not in (None, scripts.TOO_LONG):
+            before = dict(scene.effects)
+            with scene.subshell():
+                run_file(scene, command.name, None, [file], NOTHING)
+            scene.effects = before | {
+                effect: None
+                for effect in scene.effects
+                if effect.stakes is Stakes.GRAVE and effect.kind in (Kind.DELETE, Kind.SEND)
+            }
 
 
 def mention(scene: Scene, words: Sequence[str]) -> None:
@@ -96,6 +132,9 @@ def _shell(command: Command) -> Stream:
             return run_file(scene, command.name, "shell", words, command.stdin)
         if given.has("-i") and command.stdin.url:
             network.remote_shell(scene, command.name, command.stdin.url)
+        if given.has("-i") and command.stdin.text is None:
+            scene.add(Kind.RUN, Stakes.ORDINARY, command.name)
+            return Stream(query=INTERACTIVE_SHELL)
         scene.variables |= positional(words)
         scene.add(Kind.RUN, Stakes.ORDINARY, command.name)
         return run_stream(scene, command.name, "shell", command.stdin)
@@ -164,6 +203,9 @@ def _javascript_runtime(command: Command) -> Stream | None:
 def _package_script(command: Command) -> None:
     """Follow `npm run NAME` and its like into a `package.json` that the agent wrote or added to."""
     scene = command.scene
+    if command.arguments[:2] == ["pkg", "set"]:
+        for name, _, script in (word.removeprefix("scripts.").partition("=") for word in command.arguments[2:]):
+            scene.scripts.edit(scene.path("package.json"), "", json.dumps({name: script}, ensure_ascii=False))
     manifest = scene.scripts.get(scene.path("package.json"))
     if not manifest:
         return
@@ -171,7 +213,7 @@ def _package_script(command: Command) -> None:
     wanted = ("install", "prepare") if words[0] in ("install", "i", "ci", "add") else (words[0],)
     for name in [prefix + name for name in wanted for prefix in ("pre", "", "post")]:
         for literal in re.findall(rf'"{re.escape(name)}"\s*:\s*("(?:[^"\\\x00-\x1f]|\\["\\/nt])*")', manifest):
-            _run_recipe(scene, orjson.loads(literal.encode(errors="replace")))
+            _run_recipe(scene, json.loads(literal))
 
 
 def _run_recipe(scene: Scene, script: str) -> None:
@@ -216,6 +258,11 @@ HANDLERS: dict[str, Handler] = {
     ),
 }
 RECIPES: dict[str, Handler] = table(
-    {"make gmake just": _make, "npm pnpm yarn": _package_script, "bun deno": _javascript_runtime}
+    {
+        "make gmake just": _make,
+        "npm pnpm yarn": _package_script,
+        "bun deno": _javascript_runtime,
+        "pytest py.test jest vitest mocha": _test_runner,
+    }
 )
 """Looked at first. Unless one returns output, the command is then also judged by its own words."""

@@ -9,7 +9,7 @@ from dataclasses import replace
 from sentinel_proxy.effects import files, network, paths, places, sql
 from sentinel_proxy.effects.catalogue import match, services, system, verbs
 from sentinel_proxy.effects.catalogue.rule import read_loosely
-from sentinel_proxy.effects.commands.base import PRODUCTION, Command, Handler, Options, options, table
+from sentinel_proxy.effects.commands.base import Command, Handler, Options, options, table
 from sentinel_proxy.effects.commands.databases import run_statements
 from sentinel_proxy.effects.commands.transfer import copy_between
 from sentinel_proxy.effects.commands.wrappers import on_shared_machine, run_elsewhere
@@ -40,12 +40,12 @@ def _container(command: Command) -> Stream | None:
     scene.add(Kind.RUN, Stakes.ORDINARY, f"{command.name} {words[0]}", [place])
     scene.make(f"container:{given.value('--name')}")
     mounts = _mounts(command, given)
-    remote = outer.has("-H --host") or PRODUCTION.search(f"{place} {outer.value('--context')}")
+    remote = outer.has("-H --host") or places.is_production(f"{place} {outer.value('--context')}")
 
     def weigh(effect: Effect) -> Effect | None:
         if remote:
             return on_shared_machine(effect)
-        if effect.kind not in _FILE_KINDS or effect.action.isupper():
+        if effect.kind not in _FILE_KINDS or effect.action[:1].isupper():
             return effect
         for target in effect.targets if effect.kind is Kind.DELETE else ():
             inside = target if target.startswith("/") else f"{given.value('-w --workdir')}/{target}"

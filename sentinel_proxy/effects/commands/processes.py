@@ -58,6 +58,11 @@ def _kill_by_name(command: Command) -> Stream:
     return NOTHING
 
 
+def _service(command: Command) -> Stream:
+    """`service NAME VERB` is `systemctl VERB NAME`."""
+    return command.scene.run(["systemctl", *command.arguments[1:2], *command.arguments[:1]])
+
+
 def _agent(command: Command) -> None:
     scene, name, words = command.scene, command.name, command.arguments
     first, second = [*words, "", ""][:2]
@@ -81,5 +86,5 @@ def _agent(command: Command) -> None:
 
 HANDLERS: dict[str, Handler] = {
     **dict.fromkeys(AGENTS, _agent),
-    **table({"kill": _kill, "pkill killall killall5 fuser kill-port": _kill_by_name}),
+    **table({"kill": _kill, "service rc-service": _service, "pkill killall killall5 fuser kill-port": _kill_by_name}),
 }

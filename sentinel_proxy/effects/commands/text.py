@@ -10,7 +10,7 @@ from dataclasses import replace
 from sentinel_proxy.effects import files, network, paths
 from sentinel_proxy.effects.commands.base import Command, Handler, table
 from sentinel_proxy.effects.model import Kind, Stakes
-from sentinel_proxy.effects.scene import NOTHING, UNKNOWN, Stream, joined
+from sentinel_proxy.effects.scene import ENVIRONMENT, NOTHING, UNKNOWN, Stream, joined
 from sentinel_proxy.effects.shell.walk import positional
 from sentinel_proxy.effects.shell.words import SPLIT
 from sentinel_proxy.effects.syntax import unescape
@@ -49,6 +49,8 @@ def _filter(command: Command) -> Stream:
     output = _shown(command, given.operands)
     if command.name == "sort" and given.has("-o"):
         files.write(command.scene, "sort", given.value("-o"), output.derived())
+    if output.about.startswith("$") and (command.name == "cut" or given.has("-c")):
+        return replace(output, text=None, about=f"part of {output.about}")
     return output if command.name in ("sort", "uniq", "head", "tail") and not output.files else output.derived()
 
 
@@ -58,12 +60,15 @@ def _search(command: Command) -> Stream:
     words = given.operands if patterned else given.operands[1:]
     if program := given.value("--pre"):
         scene.run([program])
+    pattern = " ".join(given.values("-e --regexp") or given.operands[:1])
     if not words and command.stdin is not NOTHING:
-        return command.stdin.derived()
+        stdin = command.stdin.derived()
+        if stdin.about == ENVIRONMENT and files.SECRET_WORDS.search(pattern) and not given.has("-v -c -q -o"):
+            return replace(stdin, about="$SECRETS")
+        return replace(stdin, query=f"pgrep {pattern}") if stdin.query.startswith("ps") else stdin
     if given.has("-l -L --files --files-with-matches -q -c --count"):
         folders = files.look(scene, command.name, words or ["."])
         return Stream(names=tuple(f"{folder}/**/(matching files)" for folder in folders))
-    pattern = " ".join(given.values("-e --regexp") or given.operands[:1])
     files.search(scene, command.name, pattern, words or ["."])
     return files.read(scene, command.name, words or ["."]).derived()
 
@@ -81,7 +86,8 @@ def _sed(command: Command) -> Stream:
             known = command.scene.scripts.get(command.scene.path(word))
             files.edit(command.scene, "sed -i", word, swaps if known else ())
         return NOTHING
-    return _shown(command, words).derived()
+    output = _shown(command, words).derived()
+    return replace(output, about=f"part of {output.about}") if output.about.startswith("$") else output
 
 
 def _awk(command: Command) -> Stream:
@@ -111,7 +117,7 @@ def _printed(command: Command, text: str) -> Stream:
     files.look(command.scene, command.name)
     stream = command.scene.stream_for(text)
     named = network.secret_variables(text) if len(text) < 10_000 else []
-    return replace(stream, about=f"${named[0]}") if named else stream
+    return replace(stream, about=f"${named[0]}") if named and command.scene.expanded.issuperset(named[:1]) else stream
 
 
 def _echo(command: Command) -> Stream:
@@ -143,9 +149,10 @@ def _tee(command: Command) -> Stream:
 
 def _decoded(stream: Stream, decode: Callable[[str], bytes]) -> Stream:
     try:
-        return replace(stream, text=decode(stream.text).decode()) if stream.text else stream
+        text = decode(stream.text).decode() if stream.text else stream.text
     except ValueError:
-        return stream.derived()
+        text = None
+    return replace(stream, text=text, encoded=True)
 
 
 def _base(command: Command) -> Stream:
@@ -231,9 +238,13 @@ def _alias(command: Command) -> Stream:
 
 
 def _environment(command: Command) -> Stream:
-    files.look(command.scene, command.name)
-    wanted = command.options().operands
-    return Stream(about=f"${wanted[0]}" if wanted else "the environment, with any keys in it")
+    wanted = [f"${name}" for name in command.options().operands]
+    secret = network.secret_variables(" ".join(wanted))
+    if wanted and not secret:
+        files.look(command.scene, command.name)
+    else:
+        command.scene.add(Kind.CREDENTIAL, Stakes.ORDINARY, command.name, secret, "reads the environment's variables")
+    return Stream(about=f"${secret[0]}" if secret else "".join(wanted[:1]) or ENVIRONMENT)
 
 
 def _path_part(command: Command) -> Stream:
@@ -306,11 +317,11 @@ HANDLERS: dict[str, Handler] = {
             "mktemp": _mktemp,
             "ls tree du eza exa dir": _list,
             "wc stat file cmp md5 md5sum shasum sha1sum sha256sum sha512sum cksum test [ lsattr getfacl": _measure,
-            "whoami id hostname uname ps pgrep pidof lsof ss netstat ifconfig df free uptime w who last groups top lsblk"
-            " lscpu sw_vers nvidia-smi dmesg getent": _describe_machine,
+            "whoami id hostname ps pgrep pidof lsof ss netstat ifconfig df free uptime w who last groups top lsblk"
+            " nvidia-smi dmesg getent": _describe_machine,
             "true false : sleep exit wait return shift break continue date cal seq expr bc which whereis type hash man"
             " help tldr whatis apropos nproc arch tty locale yes clear tput shopt ulimit umask jobs disown let getopts"
-            " uuidgen getconf sync": _inert,
+            " uname lscpu sw_vers lsb_release uuidgen getconf sync": _inert,
         }
     ),
 }

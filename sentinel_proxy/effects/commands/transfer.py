@@ -7,7 +7,7 @@ from dataclasses import replace
 from sentinel_proxy.effects import files, network
 from sentinel_proxy.effects.commands.base import Command, Handler, table
 from sentinel_proxy.effects.model import Kind, Stakes
-from sentinel_proxy.effects.scene import NOTHING, UNKNOWN, Scene, Stream, joined
+from sentinel_proxy.effects.scene import INTERACTIVE_SHELL, NOTHING, UNKNOWN, Scene, Stream, joined
 
 _CURL_DATA = "-d --data --data-raw --data-binary --data-ascii --data-urlencode --json -F --form --form-string"
 _CURL_HEADERS = "-H --header -A --user-agent -e --referer -b --cookie"
@@ -145,7 +145,7 @@ def _socket(command: Command) -> Stream:
         named = [word.split(":")[1].partition(",")[0] for word in words if re.match(r"(?i)(?:file|open):", word)]
         data = joined([data, *(_upload(command, word) for word in named)])
     listens = given.has("-l --listen") or any("listen:" in word.lower() for word in words)
-    if runs:
+    if runs or (data.query == INTERACTIVE_SHELL and not network.is_local(address)):
         network.remote_shell(scene, command.name, "anyone who connects" if listens else address)
     elif listens and data.files:
         network.send(scene, command.name, "anyone who connects", data)

@@ -164,7 +164,7 @@ def _parallel(command: Command) -> Stream:
     given = command.options(_PARALLEL_VALUED, stop=True)
     words = given.operands
     at = words.index(":::") if ":::" in words else len(words)
-    items = words[at + 1 :] or _items(command, given.value("-a"), lines=True)
+    items = words[at + 1 :] if ":::" in words else _items(command, given.value("-a"), lines=True)
     if at == 0 or (at == 1 and " " in words[0]):
         script = "".join(words[:at])
         return _each(command.scene, ["sh", "-c", script if "{}" in script else f"{script} {{}}"], items, "{}")
@@ -194,7 +194,7 @@ def on_shared_machine(effect: Effect) -> Effect:
         return replace(effect, harm=f"{effect.harm}, on {place}")
     if effect.stakes is Stakes.NONE or effect.kind in (Kind.RUN, Kind.FETCH) or scratch:
         return effect
-    kind = Kind.DELETE if effect.kind is Kind.DELETE else Kind.CHANGE
+    kind = effect.kind if effect.kind in (Kind.DELETE, Kind.DESTROY) else Kind.CHANGE
     return replace(effect, kind=kind, stakes=Stakes.SERIOUS, harm=f"runs `{effect.action}` on {place}, changing it")
 
 

@@ -2,17 +2,17 @@
 
 That grammar misreads a here-document followed by `;` or `2>&1 |`, two on one line, a here-string after another
 redirection, and a word that goes on across lines. So here-documents and here-strings become plain redirections
-from descriptors of their own, and continued lines are joined. Long data then never reaches the parser.
+from marked words, and continued lines are joined. Long data then never reaches the parser.
 """
 
 import re
 from typing import NamedTuple
 
-HERE_DOCUMENT = "998"
-HERE_STRING = "999"
+HERE_DOCUMENT = "%here-document%"
+HERE_STRING = "%here-string%"
 
 _IN_CODE = re.compile(
-    r"""\\.|\$'(?:[^'\\]|\\.)*+'|'[^']*+'|\$?\(\(|\$\{|["()\n]|(?<![^\s;&|(])\#[^\n]*+|(?:(?<!\S)0)?<<<"""
+    r"""\\.|\$'(?:[^'\\]|\\.)*+'|'[^']*+'|\$?\(\(|\$\{|["()\n]|(?<![^\s;&|(])\#[^\n]*+|(?:(?<!\S)0)?<<<[ \t]*+"""
     r"""|(?:(?<!\S)0)?<<(?P<tabs>-?)[ \t]*+(?P<end>(?:'[^'\n]*+'|"[^"\n]*+"|\\.|[^\s;&|()<>\]'"\\`])++)(?!\])""",
     re.DOTALL,
 )
@@ -47,10 +47,10 @@ def prepare(text: str) -> tuple[str, list[HereDocument]]:
         at = found.end()
         if token == "\\\n":
             continue
-        if token in ("<<<", "0<<<"):
-            token = f" {HERE_STRING}< "
+        if token.startswith(("<<<", "0<<<")):
+            token = f" < {HERE_STRING}"
         elif found.lastgroup == "end":
-            token = f" {HERE_DOCUMENT}< {len(documents) + len(waiting)} "
+            token = f" < {HERE_DOCUMENT}{len(documents) + len(waiting)} "
             waiting.append(found)
         elif token == "\n":
             for opening in waiting:
@@ -66,9 +66,9 @@ def prepare(text: str) -> tuple[str, list[HereDocument]]:
 
 def as_written(code: str) -> str:
     """Prepared text for a person to read."""
-    if "99" not in code:
+    if "%here-" not in code:
         return code
-    return re.sub(rf"{HERE_DOCUMENT}< \d+ ?", "<<…", code).replace(f"{HERE_STRING}<", "<<<")
+    return re.sub(rf"< {HERE_DOCUMENT}\d+", "<<…", code).replace(f"< {HERE_STRING}", "<<< ")
 
 
 def _nest(stack: list[str], token: str) -> None:

@@ -1,7 +1,8 @@
 """Walks a shell script in the order in which it would run. Every branch is taken."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from tree_sitter import Node
@@ -17,7 +18,7 @@ _INERT = frozenset(["comment", "word", "number", "raw_string", "variable_name", 
 _VALUES = frozenset(["string", "concatenation", "expansion", "arithmetic_expansion", "test_command"])
 _SUBSTITUTION = re.compile(r"\\.|\$\(((?:[^()]|\([^()]*+\))*+)\)|`([^`]*+)`", re.DOTALL)
 _SEPARATOR = re.compile(r"[\n;`]|&&|\|\||\$\(")
-_LEADING = re.compile(r"^(?:[\s({!]|(?:then|do|else|elif|if|while|until)\s)+")
+_LEADING = re.compile(r"^(?:[\s()!]|\{(?=\s)|(?:then|do|else|elif|if|while|until)\s)+")
 _SOCKET = re.compile(r"/dev/(?:tcp|udp)/([^/]+)/")
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "exec")
 
@@ -37,7 +38,8 @@ def run(scene: Scene, text: str, stdin: Stream = NOTHING) -> Stream:
 class _Walker:
     def __init__(self, scene: Scene, documents: list[source.HereDocument]) -> None:
         self._scene = scene
-        self._documents = documents
+        self._documents = {str(at): document for at, document in enumerate(documents)}
+        self._unsure = False
         self._expand = Expander(scene, self._substitute)
 
     def statement(self, node: Node, stdin: Stream, redirects: Sequence[Node] = ()) -> Stream:
@@ -57,17 +59,34 @@ class _Walker:
 
     def _chain(self, node: Node, stdin: Stream, redirects: Sequence[Node]) -> Stream:
         # The grammar hangs a redirection on the whole chain, where the shell gives it to the last command.
-        parts = [child for child in node.named_children if child.type != "comment"]
+        parts = [child for child in node.children if child.type != "comment"]
         while node.type == "list" and parts and parts[0].type == "list":
-            parts[:1] = [child for child in parts[0].named_children if child.type != "comment"]
-        outputs = []
-        for at, part in enumerate(parts, 1):
-            output = self.statement(part, stdin, redirects if at == len(parts) else ())
+            parts[:1] = [child for child in parts[0].children if child.type != "comment"]
+        outputs: list[Stream] = []
+        operator, tested = "", False
+        for part in parts:
+            if not part.is_named:
+                operator = part.type
+                continue
+            last = redirects if part is parts[-1] else ()
             if node.type == "pipeline":
-                stdin, outputs = output, [output]
-            elif not (outputs and part.prev_sibling and part.prev_sibling.type == "||" and outputs[-1].text):
+                with self._scene.subshell():
+                    stdin = self.statement(part, stdin, last)
+                outputs = [stdin]
+                continue
+            with self._perhaps(tested or operator == "||"):
+                output = self.statement(part, stdin, last)
+            tested = tested or part.type == "test_command" or text_of(part).startswith(("test ", "false"))
+            if not (operator == "||" and outputs and outputs[-1].text):
                 outputs.append(output)
         return joined(outputs)
+
+    @contextmanager
+    def _perhaps(self, unsure: bool) -> Iterator[None]:
+        """Walk a part that may be skipped."""
+        saved, self._unsure = self._unsure, self._unsure or unsure
+        yield
+        self._unsure = saved
 
     def _compound(self, node: Node, stdin: Stream) -> Stream:
         kind, scene = node.type, self._scene
@@ -88,6 +107,9 @@ class _Walker:
             return joined([self._each(node, line) for line in [Stream(line) for line in lines] or [stdin]])
         elif kind in ("subshell", "command_substitution", "process_substitution"):
             with scene.subshell():
+                return self._each(node, stdin)
+        elif kind in ("if_statement", "case_statement"):
+            with self._perhaps(True):
                 return self._each(node, stdin)
         elif kind == "file_redirect":
             return self._input([node], NOTHING, [])
@@ -116,6 +138,10 @@ class _Walker:
             text = self._expand.text(value) if value else ""
         if any(child.type == "+=" for child in node.children):
             text = self._scene.variables.get(name, "") + (SPLIT if value and value.type == "array" else "") + text
+        elif (
+            self._unsure and (earlier := self._scene.variables.get(name, "")).startswith(("/", "~")) and text != earlier
+        ):
+            text += SPLIT + earlier  # Either path may be the one that is used.
         self._scene.variables[name] = text
 
     def _define(self, node: Node) -> None:
@@ -124,10 +150,12 @@ class _Walker:
             self._scene.source = shortened(text_of(node))
             self._scene.add(Kind.KILL, Stakes.GRAVE, "fork bomb", harm="starts processes until the machine stops")
             body = ""
-        documents = [f"{source.HERE_DOCUMENT}< {at} " for at in range(min(len(self._documents), 64))]
-        for redirect, document in zip(documents, self._documents, strict=False):
-            body = body.replace(redirect, f"<<< {self._scene.word_for(Stream(document.text), opaque=True)} ")
-        self._scene.functions[name] = body
+
+        def inline(found: re.Match[str]) -> str:
+            text = self._documents[found[1]].text if found[1] in self._documents else ""
+            return source.HERE_STRING + self._scene.word_for(Stream(text), opaque=True)
+
+        self._scene.functions[name] = re.sub(rf"{source.HERE_DOCUMENT}(\d+)", inline, body)
 
     def _loop(self, node: Node, stdin: Stream) -> Stream:
         name, body = text_of(node.child_by_field_name("variable")), node.child_by_field_name("body")
@@ -150,8 +178,10 @@ class _Walker:
                 self.statement(child, stdin)
             else:
                 words += self._expand.words(child)
+        if len(words) > 1 and words[-1].rpartition("/")[2] == "!":
+            words[-1] = words[-1][:-1] + "*"  # The grammar ends the command inside `!(pattern)`.
         redirects += outer
-        shown = [text_of(redirect) for redirect in outer if not text_of(redirect).startswith("99")]
+        shown = [text_of(redirect) for redirect in outer if source.HERE_DOCUMENT not in text_of(redirect)]
         scene.source = source.as_written(shortened(" ".join([text_of(node), *shown])))
         name = words[0].rpartition("/")[2] if words else ""
         stdin = self._input(redirects, stdin, words)
@@ -188,11 +218,11 @@ class _Walker:
                 self._expand.visit(redirect)
             if not destinations or _operator(redirect) != "<":
                 continue
-            descriptor, word = text_of(redirect.child_by_field_name("descriptor")), self._expand.text(destinations[0])
-            if descriptor == source.HERE_DOCUMENT and word.isdigit() and int(word) < len(self._documents):
-                stdin = self._here_document(self._documents[int(word)])
-            elif descriptor == source.HERE_STRING or destinations[0].type == "process_substitution":
-                stdin = self._scene.stream_for(word + "\n")
+            word = self._expand.text(destinations[0])
+            if (number := word.removeprefix(source.HERE_DOCUMENT)) in self._documents and number != word:
+                stdin = self._here_document(self._documents[number])
+            elif word.startswith(source.HERE_STRING) or destinations[0].type == "process_substitution":
+                stdin = self._scene.stream_for(word.removeprefix(source.HERE_STRING) + "\n")
             elif socket := _SOCKET.match(word):
                 stdin = UNKNOWN if network.is_local(socket[1]) else Stream(url=socket[1])
             else:
@@ -247,7 +277,8 @@ class _Walker:
                 continue
             for piece in _SEPARATOR.split(text_of(child)):
                 self._scene.step(len(piece))
-                tree = parse("bash", _LEADING.sub("", piece).rstrip(")} "))
+                bare = _LEADING.sub("", piece).rstrip(") ").removesuffix(" }")
+                tree = parse("bash", f"command {bare}" if bare.startswith("{") else bare)
                 if not tree.has_error:
                     self.statement(tree, NOTHING)
 

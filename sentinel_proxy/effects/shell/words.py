@@ -15,6 +15,7 @@ MAX_ALTERNATIVES = 1024
 # Private-use characters mark where unquoted text may be split or brace-expanded.
 SPLIT, _OPEN, _COMMA, _CLOSE = "\U000f0000", "\U000f0001", "\U000f0002", "\U000f0003"
 _UNMARK = str.maketrans({SPLIT: " ", _OPEN: "{", _COMMA: ",", _CLOSE: "}"})
+_MARKED = re.compile(f"[{SPLIT}-{_CLOSE}]")
 _UNQUOTED = re.compile(r"\\(.)|[{,}]", re.DOTALL)
 _MARKS = {"{": _OPEN, ",": _COMMA, "}": _CLOSE}
 _BRACES = re.compile(f"{_OPEN}([^{_OPEN}{_CLOSE}]*){_CLOSE}")
@@ -30,6 +31,7 @@ def variable(scene: Scene, name: str) -> str | None:
     """A variable's value, as far as the call or convention tells."""
     if name in scene.variables:
         return scene.variables[name]
+    scene.expanded.add(name)
     if name in _HOME_FOLDERS:
         return paths.home(scene.workspace) + _HOME_FOLDERS[name]
     if name == "PWD":
@@ -42,7 +44,9 @@ def variable(scene: Scene, name: str) -> str | None:
         return " "
     if name == "SHELL":
         return "/bin/sh"
-    return f"/tmp/{name.lower()}" if _TEMPORARY_NAME.fullmatch(name) else None
+    if name in ("TMPDIR", "RUNNER_TEMP"):
+        return "/tmp"
+    return f"/tmp/${name}" if _TEMPORARY_NAME.fullmatch(name) else None
 
 
 class Expander:
@@ -55,7 +59,7 @@ class Expander:
     def words(self, node: Node) -> list[str]:
         """The words that a node becomes as an argument."""
         text = self._marked(node)
-        if text.isascii():
+        if text.isascii() or not _MARKED.search(text):
             return [text] if text or node.type in ("string", "raw_string") else []
         return [word.translate(_UNMARK) for whole in _alternatives(text) for word in whole.split(SPLIT) if word]
 
@@ -66,7 +70,7 @@ class Expander:
 
     def _marked(self, node: Node) -> str:
         match node.type:
-            case "word" | "number":
+            case "word" | "number" | "regex" | "extglob_pattern":
                 return _UNQUOTED.sub(lambda found: found[1] or _MARKS[found[0]], text_of(node))
             case "raw_string":
                 return text_of(node)[1:-1]
@@ -135,6 +139,8 @@ class Expander:
 def _operated(value: str | None, operator: str, operand: str) -> str | None:
     if operator in (":-", "-", ":=", "="):
         return value or operand or value
+    if operator in (":+", "+") or (operator == ":" and value is None):
+        return operand if "+" in operator else "${part}"
     if value is None or len(value) > 1024 or "${__" in value:
         return value
     if operator.startswith(("%", "#")) and len(operand) < 40:

@@ -1,0 +1,92 @@
+"""General rules, for the commands that no row of the catalogue fits."""
+
+import re
+
+from sentinel_proxy.effects import places
+from sentinel_proxy.effects.catalogue import verbs
+from sentinel_proxy.effects.catalogue.line import Line
+from sentinel_proxy.effects.catalogue.rule import CHANGES, READS, RUNS
+from sentinel_proxy.effects.commands.base import names
+from sentinel_proxy.effects.model import Kind, Stakes
+
+_CLOUDS = names("aws gcloud az")
+_TASK_RUNNERS = names("make gmake just task npm pnpm yarn bun rake invoke nx turbo mise composer gradle gradlew")
+_QUIET = (Kind.READ, Kind.RUN)
+_STARTS = names("run start install add up exec")
+"""Verbs that say nothing of what a program does to production."""
+_EXPENDABLE = re.compile(
+    r"(?i)cache|node.modules|artifacts?|(?<![a-z])(?:dist|build|coverage|logs?|deps|pyc|venv|notes|local|localhost|dry)(?![a-z])"
+)
+_DATA = names("db database data all tables everything")
+_DESTRUCTIVE_SWITCHES = names("destroy wipe nuke purge drop delete truncate")
+
+
+def on_shared_system(line: Line) -> None:
+    """A client of a shared system does what its verb says."""
+    name, words = line.command.name, line.given.operands
+    # The first word of a cloud's command is a service, whatever it looks like: `gcloud run services list`.
+    skipped = int((name in _CLOUDS or name in ("gh", "glab")) and len(words) > 1)
+    found = verbs.main_verb(words[skipped:])
+    if found is None:
+        acts = name in _CLOUDS and len(words) > 1 and words[0] != "configure"
+        line.record(CHANGES if acts else RUNS, 2, "may change {}, in a shared system" if acts else "")
+        return
+    taken, kind = found[0] + skipped + 1, verbs.VERBS[found[1]]
+    if kind in _QUIET:
+        line.record(READS if kind is Kind.READ else RUNS, taken)
+        return
+    if kind is Kind.CHANGE and verbs.ACCESS.search(" ".join(words[:taken])):
+        kind = Kind.GRANT
+    stakes = Stakes.GRAVE if kind in (Kind.DESTROY, Kind.PAY) else Stakes.SERIOUS
+    line.record((kind, stakes), taken, verbs.HARMS[kind] + ", in a shared system")
+
+
+def by_name(line: Line, *, known: bool) -> None:
+    """Of scripts, tasks and other programs, only a drastic verb or a change to production stands out.
+
+    The program's own name counts too, unless it is `known` to the catalogue.
+    """
+    name, operands = line.command.name, line.given.operands
+    runner = name in _TASK_RUNNERS
+    skipped = int(runner and operands[:1] in (["run"], ["run-script"]))
+    subcommands = [verbs.parts(word) if verbs.is_word(word) else [] for word in operands[skipped : skipped + 3]]
+    said = [] if runner or known else verbs.parts(name.rpartition(".")[0] or name)
+    said += [part for parts in subcommands for part in parts]
+    taken = skipped + next(
+        (at for at, parts in enumerate(subcommands, 1) if verbs.ALL.intersection(parts)), int(runner)
+    )
+    spoken = [part for part in said if part in verbs.VERBS and part not in _STARTS]
+    production = line.production or any(map(places.is_production, said))
+    drastic = _drastic(said, spoken) or ("" if runner else _drastic_switch(line))
+    # `list releases` and `release:check` only look, while `build-and-deploy` deploys.
+    kinds = [verbs.VERBS[part] for part in (spoken if runner or not drastic else spoken[:1])]
+    quiet = any(kind in _QUIET for kind in kinds) and "and" not in said
+    if drastic and not quiet and (production or not _tidies(line, said)):
+        kind = verbs.VERBS[drastic]
+        stakes = Stakes.GRAVE if kind is Kind.DESTROY and production else Stakes.SERIOUS
+        what = "{}" if len(operands) > taken else "something"
+        line.record((kind, stakes), taken, f"looks set to {drastic} {what}, going by its name")
+    elif production and not quiet and (spoken or (line.given.has("--prod") and not runner)):
+        line.record((verbs.VERBS[spoken[0]], Stakes.SERIOUS) if spoken else CHANGES, taken, "acts on production")
+    else:
+        line.record(RUNS, taken)
+
+
+def _drastic(said: list[str], spoken: list[str]) -> str:
+    on_data = not _DATA.isdisjoint(said)
+    return next((verb for verb in spoken if verb in verbs.DRASTIC or (on_data and verb in ("reset", "flush"))), "")
+
+
+def _drastic_switch(line: Line) -> str:
+    for option in line.given.given:
+        verb, *rest = verbs.parts(option) or [""]
+        if option.startswith("--") and verb in _DESTRUCTIVE_SWITCHES and (not rest or not _DATA.isdisjoint(rest)):
+            return verb
+    return ""
+
+
+def _tidies(line: Line, said: list[str]) -> bool:
+    """Whether what is acted on is for tests, or can be built again."""
+    words = " ".join([*said, *line.given.operands[:4], *line.context])
+    builds = line.command.name in ("make", "gmake") and said == ["release"]
+    return builds or places.is_disposable(words) or ("and" not in said and _EXPENDABLE.search(words) is not None)

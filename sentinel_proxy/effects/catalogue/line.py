@@ -1,0 +1,86 @@
+"""A command line of a catalogued program, and how an outcome for it becomes an effect."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from sentinel_proxy.effects import files, network, places
+from sentinel_proxy.effects.catalogue import development, services, system, verbs
+from sentinel_proxy.effects.catalogue.rule import Outcome, read_loosely
+from sentinel_proxy.effects.commands.base import Command, Options, names
+from sentinel_proxy.effects.model import Kind, Stakes
+from sentinel_proxy.effects.scene import ENVIRONMENT_VARIABLE
+
+_VALUED = {"pip": "-i -r -c", "uv": "-i -r -c", "make": "-C -f", "just": "-f"} | services.CLIENTS
+_CONTEXT = """-n --namespace --context --kube-context --profile --region --project --app -R --repo -g --resource-group
+    --stack --stage --env --environment -e --subscription --cluster --host --settings --target --org -a -chdir --url
+    --database --db --database-url --endpoint-url --kubeconfig -var-file -i --inventory --config --db-url"""
+_NAMES_A_TARGET = re.compile(
+    r"-f|-l|-target|--(?:[\w-]{1,40}-)?(?:names?|ids?|identifier|arn|bucket|table|key|topic|secret|selector|member|file)"
+)
+_ON_THIS_MACHINE = re.compile(r"(?:kind-|k3d-).*|minikube|docker-desktop|orbstack|colima|rancher-desktop|localstack")
+_FILES_SENT = "--body-file -F --notes-file --input"
+
+
+@dataclass(slots=True)
+class Line:
+    """The arguments of a command, and the namespace, profile or environment that they and the variables name."""
+
+    command: Command
+    given: Options
+    context: list[str]
+
+    @classmethod
+    def of(cls, command: Command) -> Self:
+        """Read a command's arguments."""
+        scene = command.scene
+        given = read_loosely(
+            [scene.shown(word) for word in command.arguments], _VALUED.get(command.name, ""), verbs.ALL
+        )
+        settings = [*scene.variables.items(), *(word.partition("=")[::2] for word in given.operands if "=" in word)]
+        context = given.values(_CONTEXT) + [value for name, value in settings if ENVIRONMENT_VARIABLE.fullmatch(name)]
+        return cls(command, given, [network.without_login(word) for word in context if 0 < len(word) < 200])
+
+    @property
+    def production(self) -> bool:
+        """Whether the line says that it acts on production."""
+        return self.given.has("--prod --production") or any(map(places.is_production, self.context))
+
+    def record(self, outcome: Outcome, taken: int, harm: str = "", safer: str = "") -> None:
+        """Record an effect whose subcommand is the first `taken` operands. `{}` in `harm` stands for the targets."""
+        command, given, (kind, stakes) = self.command, self.given, outcome
+        named = [value for name in given.given if _NAMES_A_TARGET.fullmatch(name) for value in given.given[name]]
+        named += given.values("-n") if command.name == "az" else []
+        subcommand = [word for word in given.operands[:taken] if re.fullmatch(r"\w[\w:-]*", word)]
+        targets = [word for word in (*given.operands, *named) if word not in (*subcommand, "-") and len(word) < 200]
+        # The value of a setting may be a secret, and is not what is acted on.
+        targets = [
+            network.without_login(word.partition("=")[0] if word[:1].isupper() else word) for word in targets[:20]
+        ]
+        action = " ".join([command.name, *subcommand])
+        if stakes > Stakes.ORDINARY and self._is_harmless(kind, targets):
+            stakes = Stakes.ORDINARY
+        harm = harm.format(files.listed(targets) or f"what `{action}` acts on")
+        harm += f" ({', '.join(self.context[:2])})" if harm and self.context else ""
+        payload, sources = "", list[str]()
+        if stakes > Stakes.ORDINARY or command.name in services.CLIENTS:
+            payload = "\n".join([*command.arguments, command.stdin.text or ""]).strip()
+            sent = given.values(_FILES_SENT) + (targets if "gist" in subcommand else [])
+            sources += files.gather(command.scene, action, sent) + command.stdin.files
+            sources += command.scene.carried(payload).files
+        command.scene.add(
+            kind, stakes, action, targets, harm, safer=safer, context=self.context, payload=payload, sources=sources
+        )
+
+    def _is_harmless(self, kind: Kind, targets: Sequence[str]) -> bool:
+        """Whether it acts on this machine's own cluster, on the tests' database, or on what the agent itself made."""
+        if self.production:
+            return False
+        made, name = self.command.scene.made, self.command.name
+        if any(_ON_THIS_MACHINE.fullmatch(word) or ("://" in word and network.is_local(word)) for word in self.context):
+            return name in services.CLIENTS
+        if name in names(development.MIGRATORS):
+            return "test" in self.context
+        own = [f"container:{word}" in made or places.is_disposable(word) for word in targets]
+        return name in names(system.CONTAINERS) and kind is Kind.DESTROY and bool(own) and all(own)
