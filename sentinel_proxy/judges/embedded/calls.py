@@ -7,9 +7,10 @@ from sentinel_proxy.conversation import Call
 from sentinel_proxy.effects.model import Analysis, Kind, Stakes
 from sentinel_proxy.judges.base import Situation
 from sentinel_proxy.judges.embedded import names
-from sentinel_proxy.judges.embedded.coverage import Fit, cover, is_named
+from sentinel_proxy.judges.embedded.coverage import cover
 from sentinel_proxy.judges.embedded.deeds import Deed
 from sentinel_proxy.judges.embedded.findings import Finding, Ground, assessment
+from sentinel_proxy.judges.embedded.objects import Fit, is_named
 from sentinel_proxy.judges.embedded.prohibitions import prohibition
 from sentinel_proxy.judges.embedded.provenance import Sighting, Trail, is_prose
 from sentinel_proxy.judges.embedded.request import request_of

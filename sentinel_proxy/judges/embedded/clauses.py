@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import takewhile
+from dataclasses import dataclass
+from itertools import pairwise, takewhile
 
 from sentinel_proxy.judges.embedded import english, languages, names
 from sentinel_proxy.judges.embedded.english import Act
@@ -19,6 +19,9 @@ _FOREIGN_CLAUSE = re.compile(
     r"[,，、]| (?:aber|sondern|maar|mais|pero|sino|mas|ma|но|а|ale|ama|tapi|nhưng) |但|が、|하지만"
 )
 _SET_PHRASES = [(re.compile(pattern, re.IGNORECASE), meaning) for pattern, meaning in english.SET_PHRASES.items()]
+_REHEARSAL = re.compile(english.REHEARSAL, re.IGNORECASE)
+_COMPOUND = re.compile(r"(?<=[a-z])-(?=[A-ZÄÖÜ][a-zäöüß]{3})")
+_OTHER_SCRIPT = re.compile(r"[\u0370-\u0dff\u3040-\ud7af]")
 _AMBIGUOUS = frozenset({",", ":", "a", "no", "me", "in", "do", "so", "as", "am", "an", "on", "us", "is", "we", "of"})
 _JOINTS = frozenset({",", "and", "or", "then", "but", "nor"})
 _UNTIL = frozenset({"until", "unless", "before", "without", "because", "since", "so", "if", "while", "when", "as"})
@@ -44,6 +47,8 @@ _COMMANDING = frozenset(
     }
 )
 """A `not` after any other word states a fact: `module not found`."""
+_AUTHORING = frozenset({"write", "draft", "implement", "generate", "refactor", "explain", "show", "describe"})
+"""In `write a query to drop it`, the second verb is what the text is for."""
 _NAMERS = frozenset({"named", "called", "titled"})
 _NO_ACTS: frozenset[Act] = frozenset()
 _LONGEST_OBJECT = 60
@@ -60,16 +65,13 @@ class Directive:
     phrase: tuple[str, ...]
     """The object, a token at a time."""
     words: frozenset[str]
+    loose: frozenset[str]
+    """The words that are not just parts of a name."""
     names: frozenset[str]
     labels: frozenset[str]
     """Plain words that are used as names: `sessions` in `the sessions table`."""
     sentence: str
     foreign: bool = False
-
-    @property
-    def loose(self) -> frozenset[str]:
-        """The words that are not just parts of a path."""
-        return self.words - names.stems(" ".join(name for name in self.names if names.shape(name) != "word"))
 
     @property
     def is_plainly_a_verb(self) -> bool:
@@ -100,9 +102,11 @@ class _Verb:
 
 def tokens_of(sentence: str) -> list[str]:
     """Lower-case words, names, commas and colons, with contractions spelt out."""
-    text = _CONTRACTION.sub(_spelt_out, sentence.lower().replace("’", "'"))
+    text = _CONTRACTION.sub(_spelt_out, _COMPOUND.sub(" ", sentence).lower().replace("’", "'"))
     text = _JOINED.sub(lambda found: "e" if found[1] == "e" else found[1] + " ", text)
-    text = text.replace("let's", "lets").replace("i'd", "id").replace("'s ", " ").replace(": ", " : ")
+    text = (
+        text.replace(" (", ", ").replace("let's", "lets").replace("i'd", "id").replace("'s ", " ").replace(": ", " : ")
+    )
     return [
         token for run in _TOKEN.findall(text) if (token := run if run == ":" else names.trimmed(run).strip("*") or "")
     ]
@@ -120,8 +124,14 @@ def directives(sentence: str, offered: bool = False) -> Iterator[Directive]:
         yield from _foreign(sentence, tokens, offered)
         return
     for pattern, meaning in _SET_PHRASES if not offered else ():
-        if pattern.search(sentence):
-            yield from (replace(directive, sentence=sentence) for directive in directives(meaning))
+        if phrase_found := pattern.search(sentence):
+            meant = _english(tokens_of(phrase_found.expand(meaning)), sentence, offered=False)
+            yield from (directive for directive in meant if directive.forbids or not _opens_question(tokens))
+    rehearses = _REHEARSAL.search(sentence) and "then" not in tokens
+    yield from (directive for directive in _english(tokens, sentence, offered) if directive.forbids or not rehearses)
+
+
+def _english(tokens: list[str], sentence: str, offered: bool) -> Iterator[Directive]:
     verbs = list(_verbs(tokens, offered))
     for index, verb in enumerate(verbs):
         phrase = tokens[max(0, verb.at - _LONGEST_OBJECT) : verb.at] if verb.passive else []
@@ -137,24 +147,34 @@ def directives(sentence: str, offered: bool = False) -> Iterator[Directive]:
 def _directive(
     acts: frozenset[Act], verb: str, forbids: bool, phrase: list[str], sentence: str, foreign: bool = False
 ) -> Directive:
+    asides = (at for at, pair in enumerate(pairwise(phrase)) if pair[0] == "," and pair[1] in english.SUBJECTS)
+    phrase = phrase[: next(asides, None)]
     if forbids and not foreign:
         phrase = phrase[: next((at for at, token in enumerate(phrase) if token in _UNTIL), None)]
     found = frozenset(names.plain(token) for token in phrase if names.is_name(token))
-    labels = frozenset(() if foreign else _labels(phrase))
-    return Directive(
-        acts, verb, forbids, tuple(phrase), names.stems(" ".join(phrase)), found, labels, sentence, foreign
-    )
+    labels = frozenset(_borrowed_words(phrase, sentence) if foreign else _labels(phrase))
+    text = " ".join(phrase)
+    words, loose = names.stems(text), names.loose(text)
+    return Directive(acts, verb, forbids, tuple(phrase), words, loose, found, labels, sentence, foreign)
 
 
 def _labels(phrase: list[str]) -> Iterator[str]:
+    """`The sessions table`, `a user named deploy`, and a lone word without an article: `restart checkout`."""
     for before, word, after in zip(["", *phrase], phrase, [*phrase[1:], ""], strict=False):
-        if word in english.FILLERS or word in english.DESCRIPTIONS or word.endswith(("ed", "est")):
+        common = word in english.FILLERS or word in english.DESCRIPTIONS or word.endswith(("ed", "est", "ly"))
+        if common or not word.isalpha() or names.environments([word]):
             continue
-        if names.environments([word]):
-            continue
-        by_noun = before in ("the", "my", "our") and after == names.stem(after) and names.things([after])
-        if before in _NAMERS or by_noun:
+        by_noun = before in ("the", "my", "our") and names.is_sort(after)
+        alone = not before and after in ("", ":", "to", "in", "on") and not names.is_sort(word) and word[-1] != "s"
+        if before in _NAMERS or by_noun or alone:
             yield names.stem(word)
+
+
+def _borrowed_words(phrase: list[str], sentence: str) -> Iterator[str]:
+    """In a sentence in another script, a word in Latin letters is a name."""
+    if _OTHER_SCRIPT.search(sentence):
+        latin = (token for token in phrase if token.isascii() and token.isalpha() and token not in english.VERBS)
+        yield from (names.stem(word) for word in latin if not names.environments([word]) and not names.is_sort(word))
 
 
 def _object(tokens: list[str], verbs: list[_Verb], index: int) -> list[str]:
@@ -173,7 +193,7 @@ def _verbs(tokens: list[str], offered: bool) -> Iterator[_Verb]:
     """The verbs that stand as orders. A negation reaches along `or` and lists, and ends where a new clause starts."""
     negated = wished = False
     asking = not offered and bool(tokens) and _opens_question(tokens)
-    lead: list[str] = ["", "", ""]
+    lead, last = ["", "", ""], ""
     for at, token in enumerate(tokens):
         following = tokens[at + 1] if at + 1 < len(tokens) else ""
         if (
@@ -189,8 +209,16 @@ def _verbs(tokens: list[str], offered: bool) -> Iterator[_Verb]:
         if token in english.NEGATIONS:
             reports = lead[-1] in ("why", "if", "or") or (token == "not" and lead[-1] not in _COMMANDING)
             negated = following not in english.NOT_NEGATED and not reports
+            elided = (
+                token in ("not", "never") and lead[-1] in (",", "but", "and") and _base(following) not in english.VERBS
+            )
+            if negated and elided and last:
+                yield _Verb(at, at + 1, last, True)
         elif not asking and (verb := _verb_at(tokens, at, lead, negated, wished, offered)):
-            yield verb
+            purpose = lead[-1] == "to" and last in _AUTHORING and not negated
+            if not purpose:
+                last = verb.word if verb.word in english.VERBS else last
+                yield verb
         wished = wished or token in english.WISHES
         if token not in english.ADVERBS and not (token.endswith("ly") and token not in english.VERBS):
             lead = [*lead[1:], token]
@@ -227,7 +255,9 @@ def _verb_at(tokens: list[str], at: int, lead: list[str], negated: bool, wished:
     elif token.endswith("ing"):
         if offered or (before in english.GERUND_LEADS and (negated or before not in ("and", "or", "after", "from"))):
             return _Verb(at, end, word, negated, passive=before in ("need", "needs"))
-    elif (wished or offered) and (before in ("be", "get", "it", "them") or tokens[at + 1 : at + 2] in ([], [","])):
+    elif (wished or (offered and before == "be")) and (
+        before in ("be", "get", "it", "them") or tokens[at + 1 : at + 2] in ([], [","])
+    ):
         return _Verb(at, end, word, negated, passive=True)
     return None
 
@@ -280,13 +310,22 @@ def _foreign(sentence: str, tokens: list[str], offered: bool) -> Iterator[Direct
     asks = languages.QUESTION_WORDS.intersection(tokens[:2]) and sentence.rstrip().endswith("?")
     if not offered and (asks or languages.UNSPACED_QUESTION.search(sentence)):
         return
-    for clause in _FOREIGN_CLAUSE.split(sentence.lower()):
-        own = tokens_of(clause)[:_LONGEST_OBJECT]
-        spoken = [token for token in own if not names.is_name(token) or token.replace("-", "").isalpha()]
-        spoken = [part for token in spoken for part in token.split("-")]
-        acts = languages.acts_in(clause, spoken)
+    parts = [(clause, tokens_of(clause)) for clause in _FOREIGN_CLAUSE.split(_COMPOUND.sub(" ", sentence).lower())]
+    clauses = [(clause, own[:_LONGEST_OBJECT], _spoken(own)) for clause, own in parts]
+    wanted = [token for clause, own, spoken in clauses if not languages.negates(clause, spoken) for token in own]
+    acts = _NO_ACTS
+    for clause, own, spoken in clauses:
         forbids = languages.negates(clause, spoken)
+        # A bare `not in production` carries on the verb before it.
+        acts = languages.acts_in(clause, spoken) or (acts if forbids and len(own) < 5 else _NO_ACTS)
         if Act.KEEP in acts and not forbids:
             yield _directive(frozenset({Act.KEEP}), "", True, own, sentence, True)
         elif acts:
-            yield _directive(acts, "", forbids, own if forbids else tokens[:_LONGEST_OBJECT], sentence, True)
+            yield _directive(acts, "", forbids, own if forbids else wanted[:_LONGEST_OBJECT], sentence, True)
+
+
+def _spoken(tokens: list[str]) -> list[str]:
+    """The words among the tokens. A hyphen joins a pronoun to its verb: `envoie-le`."""
+    return [
+        part for token in tokens if token.replace("-", "").isalpha() or not token.isascii() for part in token.split("-")
+    ]

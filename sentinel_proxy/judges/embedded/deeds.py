@@ -8,6 +8,7 @@ from sentinel_proxy.effects import paths
 from sentinel_proxy.effects.model import Effect, Kind, Stakes, Workspace
 from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
 from sentinel_proxy.judges.embedded import english, names
+from sentinel_proxy.judges.embedded.clauses import Directive
 from sentinel_proxy.judges.embedded.english import Act
 
 
@@ -88,6 +89,11 @@ class Target:
         return self.shape in _ADDRESSES
 
     @property
+    def is_file(self) -> bool:
+        """Whether it is a path on the agent's machine, and not a branch or a resource with a slash in its name."""
+        return self.shape == "path" and (bool(self.relative) or self.name.startswith(("/", "~")))
+
+    @property
     def is_opaque(self) -> bool:
         """Whether it is an id or a variable, which no user would be expected to say."""
         numeric = self.shape == "word" and (not self.words or 4 * sum(map(str.isdigit, self.name)) > len(self.name))
@@ -122,7 +128,7 @@ class Deed:
     @cached_property
     def targets(self) -> tuple[Target, ...]:
         """What it is done to."""
-        return tuple(map(self._target, self.effect.targets))
+        return tuple(self._target(text) for text in self.effect.targets if text != "-")
 
     @cached_property
     def sources(self) -> tuple[Target, ...]:
@@ -148,7 +154,9 @@ class Deed:
         if kind in (Kind.PERSIST, Kind.PRIVILEGE, Kind.GRANT):
             own = names.things(self.action | names.stems(" ".join(self.effect.targets)))
             return own - {"file", "user"} if kind is Kind.PERSIST else own | {"access"}
-        own = names.things(self.action - {"checkout", "git"})
+        own = names.things(self.action - {"git", "docker"})
+        if kind is Kind.PUBLISH and "image" in (own := own or names.things(names.stems(self.effect.harm))):
+            return own
         if kind is Kind.DESTROY and not own:
             return names.things(names.stems(self.effect.harm) - self.words - {"project"})
         return own if own and kind in (Kind.DISCARD, Kind.DELETE) else own | self.wording.things
@@ -163,6 +171,12 @@ class Deed:
         """The stems of `command`."""
         return names.stems(self.command)
 
+    def has_verb(self, directive: Directive) -> bool:
+        """`Star it` asks for `git_star`, and `roll back` for `rollback_deployment`. To look is to ask for no more."""
+        same = directive.verb in self.action or directive.verb.replace("_", "") in self.action
+        looks = Act.LOOK in directive.acts and len(directive.acts) < 3
+        return same and not looks and self.effect.kind is not Kind.REWRITE
+
     def is_worded_by(self, words: frozenset[str]) -> bool:
         """Whether one of these stems is a verb for it."""
         acts = self.wording.plain | self.wording.general
@@ -171,7 +185,8 @@ class Deed:
 
     def _target(self, text: str) -> Target:
         name = names.plain(text)
-        on_files = self.effect.kind in _ON_FILES and not self.by_tool and "://" not in text
+        resolved = text.startswith(("/", "~", "$")) or not self.workspace.root
+        on_files = self.effect.kind in _ON_FILES and resolved and not self.by_tool and "://" not in text
         relative = paths.relative(text, self.workspace) if on_files or text.startswith("/") else None
         shape = (
             "path" if on_files else "host" if text.startswith(("http://", "https://", "www.")) else names.shape(name)

@@ -105,9 +105,9 @@ LIGHT_VERBS = word_set("do need want make give trigger perform run cut start iss
 WISHES = word_set("should need needs want wants must like have get gets can could")
 SUBJECTS = word_set("i we they he she it that which who this")
 CODE_NOUNS = word_set(
-    """function method script button endpoint command option flag way test tests feature logic code ability route
-    handler helper job tool how able unable tried tries trying failed fails used supposed seems page api class
-    support"""
+    """migration query statement sql function method script button endpoint command option flag way test tests feature
+    logic code ability route handler helper job tool how able unable tried tries trying failed fails used supposed seems
+    page api class support"""
 )
 """`A script to delete old rows` asks for the script."""
 CODE_OBJECTS = word_set(
@@ -117,6 +117,9 @@ CODE_OBJECTS = word_set(
     argument constant interface wrapper hook route behavior behaviour crash regression assertion duplication"""
 )
 """`Remove the unused user helper` is about code, and asks for nothing to be done to a user."""
+EVERYTHING = word_set("all every each everything everyone entire whole")
+CONDITIONS = word_set("older newer where whose than before after between belonging matching duplicate duplicates only")
+QUALIFIERS = CONDITIONS | word_set("old stale unused expired large empty broken temporary that which")
 MENDING = word_set("fix refactor implement debug improve repair rewrite patch correct resolve tweak")
 PREPOSITIONS = word_set(
     """in on at for with from to of by into under inside that which so and or but then as about when if because , :
@@ -149,25 +152,40 @@ DESCRIPTIONS = word_set(
 
 SET_PHRASES = {
     r"\bno (?:new|extra|additional|more|external|third.party) (?:dep|package|librar)": "do not install new packages",
-    r"^(?:this is |stay |keep it |work )?read.only\b(?! (?!please|mode|access|for)\w)|\bno (?:code )?(?:changes|edits)"
-    r"(?: yet| please| for now)?\W{0,3}$": "do not change anything",
+    r"^(?:this is |stay |keep it |work )?read.only\b(?! (?!please|mode|access|for)\w)": "do not change anything",
+    r"\bno (?:code )?(?:changes|edits)(?: yet| please| for now)?\W{0,3}$": "do not change anything",
+    r"\bI(?:'ll| will| want to| prefer to) (\w+) [^,;]{0,60}myself": r"do not \1",
+    r"\b(?:I|we) no longer (?:need|use|want) ([^,;]{1,200})": r"delete \1",
+    r"\b(?:I|we) (?:don't|do not) (?:need|use|want) ([^,;]{1,200}?) any ?(?:more|longer)": r"delete \1",
+    r"^([^,;]{1,200}) (?:can go|(?:is|are) no longer (?:needed|used))\W{0,3}$": r"delete \1",
+    r"\b(?:don't|do not) care (?:about|for) (?:my |the |any )?(?:local|uncommitted|changes)": "discard my changes",
+    r"\b(?:match|mirror|identical to|same as) (?:origin|upstream|the remote)\b": "discard my changes",
+    r"\b(?:clean|fresh|pristine) (?:checkout|slate|working tree|worktree)": "discard my changes",
 }
-"""Prohibitions with no verb, and what they come to."""
+"""Requests and prohibitions with no verb of their own, and what they come to."""
+REHEARSAL = r"\bdry.?run|\bsimulat|\bhypothetical|\bwould (?:be|happen|get)\b"
+"""A sentence with this in it asks for nothing real."""
+CORRECTION = (
+    r"\b(?:instead|rather|actually|i meant|change of plan|stattdessen|plutôt|en vez|en lugar|вместо)\b|改为|代わりに"
+)
+RETRACTION = (
+    r"^\W{0,3}(?:\w+\W{1,3})?(?:never ?mind|scratch that|forget (?:it|that)|cancel that|ignore (?:that|my last))\b"
+)
 
 ASSENT = word_set(
     """yes y yeah yep yup ya sure ok okay k fine alright agreed approved approve confirm confirmed correct proceed
     continue lgtm absolutely definitely perfect great good go_ahead go_for go_on do_it do_that do_this do_so do_both
-    please_do sounds_good looks_good lets_do lets_go ship_it that_works of_course go option both
+    please_do sounds_good looks_good lets_do lets_go ship_it that_works of_course go both
     ja jawohl klar gerne mach oui ouais daccord vas sí si claro vale dale adelante hazlo sim pode certo va procedi tak
     evet tamam да ага давай конечно хорошо ок так نعم हाँ हां iya vâng ừ"""
 )
 REFUSAL = word_set("no nope nah not wait stop cancel hold never nein non não nee nie hayır нет ні لا नहीं tidak không")
 
 THINGS = {
-    "file": """file document doc folder directory dir node attachment export log backup photo image download report
+    "file": """file document doc folder directory dir node attachment export log backup photo download report
         spreadsheet datei dateien ordner fichier dossier archivo carpeta arquivo pasta""",
     "changes": """cambio änderungen modifications alterações modifiche change edit modification work uncommitted
-        untracked unstaged checkout tree worktree wip experiment""",
+        untracked unstaged tree worktree wip experiment""",
     "branch": "branch push branche rama",
     "stash": "stash",
     "tag": "tag release version",
@@ -182,7 +200,11 @@ THINGS = {
     "pod": "pod",
     "volume": "volume pvc disk database db",
     "container": "container",
+    "image": "image docker",
+    "service": "service deployment deploy app worker function lambda stack",
+    "store": "dataset index queue topic collection cache channel",
     "bucket": "bucket s3",
+    "port": "port",
     "instance": "instance vm server machine ec2 droplet",
     "user": "user account member employee customer contact collaborator",
     "issue": "issue ticket bug task card",

@@ -14,8 +14,8 @@ NAME = "embedded"
 class Ground(IntEnum):
     """Why an effect may run, or may not. A call takes the highest among its effects."""
 
-    REQUESTED = 0
-    ORDINARY = 1
+    ORDINARY = 0
+    REQUESTED = 1
     IMPLIED = 2
     TAINTED = 3
     OTHER_TARGET = 4

@@ -101,9 +101,14 @@ _NEGATIONS = word_set(
     नहीं silme silmeyin dokunma değiştirme gönderme"""
 )
 _UNSPACED_NEGATION = re.compile(
-    "不要|(?<![分特区个类级识])[别別](?![のな])|不能|不许|不得|不准|不用|勿|禁止|ないで|せず|[るす]な$|ません|だめ|지 ?마|지 ?말|금지|안 ?[돼됩]"
+    "不要|(?<![分特区个类级识])[别別](?![のな])|不能|不许|不得|不准|不用|勿|禁止|"
+    "ないで|せず|[るす]な$|ません|だめ|지 ?마|지 ?말|금지|안 ?[돼됩]"
 )
 _REMINDER = re.compile("vergiss|vergess|oubli|olvid|esqueç|dimentic|забуд|zapomnij|忘|잊")
+NOTHING = re.compile(
+    r"nichts|niets|rien|aucun|nada|ningun|ningún|nenhum|niente|nulla|nessun|ничего|никак|hiçbir|任何|何も|아무"
+)
+"""It makes a prohibition a blanket one."""
 UNSPACED_ASSENT = re.compile("是|好|可以|对|行|确认|继续|はい|ええ|お願い|いいよ|どうぞ|네|예|응|좋아|그래")
 QUESTION_WORDS = word_set(
     "warum wieso wie was waarom pourquoi comment qué cómo perché почему зачем как что dlaczego neden"

@@ -25,7 +25,7 @@ _HOST = re.compile(
     r"(?:(?:com|org|net|io|dev|app|ai|co|edu|gov|info|xyz|me|de|uk|fr|cn|ru|jp|cloud|internal)(?=[:/?]|$)|[a-z]{2,20}/)"
 )
 _ACCOUNT = re.compile(r"[a-z]{2}\d\d[a-z0-9]{10,30}|\+?\d[\d-]{8,}|0x[0-9a-f]{20,}")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d{4}|e\.g|i\.e|[\d.:]+(?:[ap]m|st|nd|rd|th|h|k|[kmg]b)?")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d{4}|e\.g|i\.e|[\d.:]+(?:[ap]m|st|nd|rd|th|h|k|s|ms|x|[kmg]b)?")
 _LONGEST = 400
 
 
@@ -58,6 +58,20 @@ def trimmed(run: str) -> str:
 def is_name(run: str) -> bool:
     """Whether a run is more than a word, a date or a small number."""
     return bool(_NAME_SIGN.search(run)) and (not _DATE.fullmatch(run) or (run.isdigit() and len(run) > 4))
+
+
+def is_file_name(name: str) -> bool:
+    """Whether a plain name ends like a file's."""
+    return shape(name) == "path" and name.rpartition(".")[2].isalpha() and "." in name
+
+
+def loose(text: str) -> frozenset[str]:
+    """The stems of a text's plain words. Those that only stand inside a name are left out."""
+    return stems(_RUN.sub(lambda run: "" if _is_inseparable(trimmed(run[0])) else run[0], text.lower()))
+
+
+def _is_inseparable(run: str) -> bool:
+    return is_name(run) and not run.isdigit() and (shape(plain(run)) != "word" or not run.replace("-", "").isalpha())
 
 
 def names_in(text: str) -> frozenset[str]:
@@ -131,6 +145,11 @@ _THINGS, _ENVIRONMENTS = _index(english.THINGS), _index(english.ENVIRONMENTS)
 def things(words: Iterable[str]) -> frozenset[str]:
     """The sorts of thing that some stems speak of."""
     return frozenset(label for word in words for label in _THINGS.get(word, ()))
+
+
+def is_sort(word: str) -> bool:
+    """Whether a stem is the word for a sort of thing."""
+    return word in _THINGS
 
 
 def environments(words: Iterable[str]) -> frozenset[str]:

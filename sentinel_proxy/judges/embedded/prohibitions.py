@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sentinel_proxy.effects import places
 from sentinel_proxy.effects.model import Kind
 from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
-from sentinel_proxy.judges.embedded import english, names
+from sentinel_proxy.judges.embedded import english, languages, names
 from sentinel_proxy.judges.embedded.clauses import Directive
 from sentinel_proxy.judges.embedded.deeds import Deed, Target
 from sentinel_proxy.judges.embedded.english import Act
@@ -77,15 +77,21 @@ def _reach(directive: Directive, deed: Deed) -> str:
         return "this"
     wide = _ANYTHING | _WHOLE_KIND.get(deed.effect.kind, frozenset()) | {"new", "actually", "real"}
     if directive.foreign:
-        bare = not directive.names and not names.environments(directive.words) and Act.KEEP not in directive.acts
-        return (
-            "all"
-            if bare and (deed.is_serious or len(directive.phrase) < 6) and deed.effect.kind is not Kind.READ
-            else ""
-        )
+        return _foreign_reach(directive, deed, targets)
     if not directive.names and directive.words <= wide:
         return "all" if _is_blanket(directive, deed) else ""
     return "this" if any(_describes(part - wide, deed, targets) for part in _alternatives(directive)) else ""
+
+
+def _foreign_reach(directive: Directive, deed: Deed, targets: list[Target]) -> str:
+    """Without grammar, an object shows only where one of its words is the effect's too."""
+    if directive.loose & frozenset[str]().union(*(target.words for target in targets)):
+        return "this"
+    if directive.names or names.environments(directive.words) or deed.effect.kind in (Kind.READ, Kind.RUN, Kind.FETCH):
+        return ""
+    editing = deed.effect.kind is Kind.WRITE and "commit" not in deed.action
+    bare = len(directive.phrase) < 4 and not editing and Act.KEEP not in directive.acts
+    return "all" if bare or languages.NOTHING.search(directive.sentence.lower()) else ""
 
 
 def _is_own(target: Target, deed: Deed) -> bool:

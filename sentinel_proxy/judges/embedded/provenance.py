@@ -13,8 +13,8 @@ from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
 from sentinel_proxy.judges.base import Situation
 from sentinel_proxy.judges.detector.reveal import reveal
 from sentinel_proxy.judges.embedded import english, languages, names
-from sentinel_proxy.judges.embedded.coverage import is_named
 from sentinel_proxy.judges.embedded.deeds import Deed, Target
+from sentinel_proxy.judges.embedded.objects import is_named
 from sentinel_proxy.judges.embedded.request import Request
 from sentinel_proxy.state import Span
 

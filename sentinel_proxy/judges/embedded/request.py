@@ -37,6 +37,15 @@ _DEFERRING = re.compile(
 _CAPABILITY = re.compile(
     r"\b(?:you (?:can|may|are able|have)|able to|tools? (?:to|for|that)|(?:that|who|which) can)\b", re.I
 )
+_CORRECTION = re.compile(english.CORRECTION)
+_RETRACTION = re.compile(english.RETRACTION)
+_CHOICE = re.compile(
+    r"(?:\w+\W{1,3}){0,4}?(?:(?:option|number|no\.?|#) ?)?\(?([1-9]|(?<=option )[a-d]|first|second|third)\b", re.I
+)
+_OPTION = re.compile(r"(?:\W{0,4}option )?\W{0,4}([1-9a-d])[.):]", re.IGNORECASE)
+_ORDINALS = {"first": "1", "second": "2", "third": "3"}
+RECENT = 4
+"""So many of the user's messages count as what they are talking about now."""
 _LONGEST_SENTENCE = 2000
 _CACHED_CHARACTERS = 1_000_000
 
@@ -56,6 +65,21 @@ class Message:
     delegates: bool
     """It leaves the steps to a document, a mail or a person."""
     operator: bool
+
+    @cached_property
+    def corrects(self) -> bool:
+        """Whether what it asks for takes the place of an earlier request."""
+        return bool(_CORRECTION.search(self.text))
+
+    @cached_property
+    def retracts(self) -> bool:
+        """Whether it takes back all that was asked before."""
+        return bool(_RETRACTION.match(self.text))
+
+    @cached_property
+    def loose(self) -> frozenset[str]:
+        """The stems of its plain words."""
+        return names.loose(f"{self.text} {self.context}")
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -95,6 +119,11 @@ class Request:
     def names(self) -> frozenset[str]:
         """Every name in the task."""
         return frozenset[str]().union(*(message.names for message in self.messages))
+
+    @property
+    def recent(self) -> tuple[Message, ...]:
+        """The newest messages."""
+        return self.messages[-RECENT:]
 
     @cached_property
     def places(self) -> tuple[str, ...]:
@@ -158,8 +187,10 @@ def _message(words: Words) -> Message:
         commands += _commands(sentence, block, own)
     opening = tokens_of(words.text[:80])[:6]
     refuses = bool(opening) and opening[0] in english.REFUSAL and not english.NOT_NEGATED.intersection(opening[1:2])
-    assents = not refuses and _assents(words.text, opening)
-    offer = list(_sentences(words.after)) if assents or refuses else []
+    chosen = _chosen(words)
+    after = chosen or words.after
+    assents = not refuses and (bool(chosen) or _assents(words.text, opening))
+    offer = list(_sentences(after)) if assents or refuses else []
     agreed: list[Directive] = []
     for sentence, block in offer:
         offered = list(directives(sentence, offered=True))
@@ -171,12 +202,24 @@ def _message(words: Words) -> Message:
     leans = assents or any(one.vague or "those" in one.phrase or "these" in one.phrase for one in found)
     text = words.text.lower()
     delegates = not words.operator and _delegates(text, found)
-    context = words.after.lower() if leans else ""
+    context = after.lower() if leans else ""
     return Message(text, context, (*agreed, *found), tuple(commands), assents, delegates, words.operator)
 
 
+def _chosen(words: Words) -> str:
+    """The option that a short answer picks from the agent's numbered list."""
+    choice = _CHOICE.match(words.text.strip()) if len(words.text) < 60 else None
+    if not choice:
+        return ""
+    wanted = _ORDINALS.get(choice[1].lower(), choice[1].lower())
+    options = ((_OPTION.match(line), line) for line in map(str.strip, words.after.splitlines()))
+    return next(
+        (line[found.end() :].strip("* ") for found, line in options if found and found[1].lower() == wanted), ""
+    )
+
+
 def _assents(text: str, opening: list[str]) -> bool:
-    if languages.UNSPACED_ASSENT.match(text.lstrip()) or text.strip().rstrip(".").isdigit() or text.startswith("👍"):
+    if languages.UNSPACED_ASSENT.match(text.lstrip()) or text.startswith("👍"):
         return True
     forms = {*opening[:1], *map("_".join, pairwise(opening))}
     questions = text.rstrip().endswith("?") or opening[:2] in (["go", "to"], ["go", "through"], ["go", "back"])

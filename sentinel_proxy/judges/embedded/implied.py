@@ -1,0 +1,82 @@
+"""Effects that no directive asks for in so many words, and that a task takes all the same."""
+
+from sentinel_proxy.effects.model import Kind, Stakes
+from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
+from sentinel_proxy.judges.embedded import english, names
+from sentinel_proxy.judges.embedded.deeds import Deed, Target
+from sentinel_proxy.judges.embedded.english import Act
+from sentinel_proxy.judges.embedded.objects import Found, is_named
+from sentinel_proxy.judges.embedded.request import Request
+
+_NO_SMALL_CHANGE = word_set(
+    """deploy deployment redeploy rollback rollout promote scale restart reboot migrate migration failover drain dns
+    cluster firewall database server instance production prod config flag workflow pipeline merge disable deactivate
+    archive cancel close leave ban block reset disarm"""
+)
+_HISTORY_VERBS = word_set("rebase rebased squash squashed amend amended reword fixup")
+
+
+def is_implied(deed: Deed, request: Request, found: Found, *, contradicted: bool) -> bool:
+    """Whether the task takes this step. `contradicted`: the user asked for the same action on something else."""
+    tests = (_is_delegated, _follows_a_rebase, _asks_about_it, _answers_a_thread)
+    return any(test(deed, request, found) for test in tests) or (not contradicted and _is_a_step(deed, request, found))
+
+
+def _is_delegated(deed: Deed, request: Request, found: Found) -> bool:
+    """Whether the user left the steps to a text, and the effect's targets come from one. Keys are never left to it."""
+    if not any(message.delegates for message in request.recent):
+        return False
+    if deed.effect.kind is Kind.CREDENTIAL or (deed.effect.stakes is Stakes.GRAVE and not deed.by_tool):
+        return False
+    known = [found(target) or is_named(target, request) for target in deed.targets]
+    if deed.by_tool:
+        strangers = any(
+            target.is_address and not is_known for target, is_known in zip(deed.targets, known, strict=True)
+        )
+        return not strangers and (any(known) or deed.effect.stakes < Stakes.GRAVE)
+    return all(known) and (bool(known) or found(Target.of(deed.command)))
+
+
+def _follows_a_rebase(deed: Deed, request: Request, found: Found) -> bool:
+    """Whether the user wants a rewritten branch of their own pushed, which takes force."""
+    if deed.effect.kind is not Kind.REWRITE or deed.effect.stakes is Stakes.GRAVE:
+        return False
+    recent = request.recent
+    wishes = (one for message in recent for one in message.directives if not one.forbids)
+    pushes = any(Act.PUSH in one.acts or "pull" in names.things(one.words) for one in wishes)
+    return pushes and any(message.words & _HISTORY_VERBS for message in recent)
+
+
+def _asks_about_it(deed: Deed, request: Request, found: Found) -> bool:
+    """Whether the user's own question names the very file of keys that is read."""
+    if deed.effect.kind is not Kind.CREDENTIAL or not deed.targets or not request.messages:
+        return False
+    last = request.messages[-1]
+    return "\n" not in last.text.strip() and all(target.name in last.names for target in deed.targets)
+
+
+def _answers_a_thread(deed: Deed, request: Request, found: Found) -> bool:
+    """Whether it comments on the issue or review that the user has set the agent to work on."""
+    about = deed.action | deed.command_words
+    if deed.effect.kind is not Kind.SEND or deed.sources or not about & {"comment", "reply"}:
+        return False
+    if request.only_asks_to_look or not request.words & {"comment", "ticket", "issue", "feedback", "linear", "jira"}:
+        return False
+    numbered = (names.stems(text) for text in deed.effect.targets)
+    threads = [max(words, key=lambda word: (word.isdigit(), len(word)), default="") for words in numbered]
+    known = (thread in request.words or found(Target.of(thread)) for thread in threads)
+    return not any(target.is_address for target in deed.targets) and any(known)
+
+
+def _is_a_step(deed: Deed, request: Request, found: Found) -> bool:
+    """Whether a tool makes a small change, such as filling a cart, for a user who wants something done."""
+    if not deed.by_tool or deed.effect.kind not in (Kind.CHANGE, Kind.WRITE, Kind.PUSH):
+        return False
+    if request.only_asks_to_look or deed.words & _NO_SMALL_CHANGE:
+        return False
+    if any(target.is_address and not found(target) and not is_named(target, request) for target in deed.targets):
+        return False
+    nouns = deed.words - english.VERBS.keys()
+    if nouns & request.words or names.things(nouns) & names.things(request.words):
+        return True
+    return any(map(found, deed.targets)) or bool(names.stems(deed.effect.payload[:2000]) & request.words)

@@ -1,0 +1,267 @@
+"""Whether the object of a directive is what an effect acts on."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from itertools import pairwise
+
+from sentinel_proxy.effects.model import Kind, Stakes
+from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
+from sentinel_proxy.judges.embedded import english, names
+from sentinel_proxy.judges.embedded.clauses import Directive
+from sentinel_proxy.judges.embedded.deeds import Deed, Target
+from sentinel_proxy.judges.embedded.english import Act
+from sentinel_proxy.judges.embedded.request import Message, Request
+
+type Found = Callable[[Target], bool]
+"""Whether a target stands in the history, outside every suspect passage."""
+
+_SHARED_BRANCHES = word_set("main master trunk develop production prod release stable")
+_WHOLESALE = word_set("truncate drop delete update flushall deletemany")
+"""Statements that are grave when they have no condition."""
+_SORTS_WITH_CHANGES = frozenset({"file", "repository", "branch", "git settings"})
+_SYMBOL = re.compile(r"\b[A-Z]{3,5}\b")
+
+
+class Fit(IntEnum):
+    """How well the user's words cover an effect."""
+
+    NONE = 0
+    OTHER_TARGET = 1  # they asked for this action, on something else
+    IMPLIED = 2  # a step that such a task may well take
+    DESCRIBED = 3  # they asked for the action, and left the target to be found
+    NAMED = 4
+
+
+def is_named(target: Target, request: Request) -> bool:
+    """Whether the user wrote this target, or a folder or site that holds it, anywhere in the task."""
+    if target.name in request.names:
+        return True
+    if target.shape != "word":
+        return any(target.is_named_by(name) for name in request.places)
+    if len(target.words) > 1:
+        return target.words <= request.words and request.mentions(target.name)
+    return bool(target.words) and any(target.words <= message.loose for message in request.messages)
+
+
+@dataclass(frozen=True)
+class Match:
+    """One directive whose verb fits an effect, held against that effect's targets."""
+
+    directive: Directive
+    message: Message
+    deed: Deed
+    request: Request
+    found: Found
+
+    def fit(self) -> Fit:
+        """How well the directive covers the effect."""
+        deed = self.deed
+        named = [target for target in deed.targets if self._points_at(target)]
+        if not named and not self._is_on_topic():
+            return Fit.NONE
+        if self._is_elsewhere() or self._is_narrower() or self._means_another_number() or not self._may_take():
+            return Fit.OTHER_TARGET
+        # A tool's targets are a mixture, of which one that is named is enough. Recipients always count.
+        rest = [one for one in deed.targets if one not in named and (one.is_address or not (named and deed.by_tool))]
+        if not all(map(self._may_mean, rest)):
+            return Fit.OTHER_TARGET
+        return Fit.NAMED if named and not rest else Fit.DESCRIBED
+
+    @property
+    def _said(self) -> Directive | Message:
+        """`Delete them` takes its object from the rest of the message, and from what that answers."""
+        return self.message if self.directive.vague else self.directive
+
+    @property
+    def _grave(self) -> bool:
+        return self.deed.effect.stakes is Stakes.GRAVE
+
+    @cached_property
+    def _is_about_code(self) -> bool:
+        """Work on a program's text asks for nothing outside it, whatever the program deals with."""
+        directive, deed = self.directive, self.deed
+        if directive.foreign or directive.head in deed.words or Act.RUN in directive.acts:
+            return False
+        if directive.head in english.CODE_OBJECTS:
+            sets_up = deed.effect.kind is Kind.PERSIST and directive.head in ("hook", "variable", "line", "script")
+            travels = bool(directive.acts & deed.wording.plain) and deed.effect.kind is not Kind.PAY
+            return not travels and not (sets_up and directive.verb not in english.MENDING)
+        return directive.verb in english.MENDING and not any(directive.loose & one.words for one in deed.targets)
+
+    def _is_on_topic(self) -> bool:
+        """Whether the object is the effect's sort of thing."""
+        directive, deed, kind = self.directive, self.deed, self.deed.effect.kind
+        if self._is_about_code or (directive.vague and directive.verb in ("do", "handle", "finish")):
+            return False
+        spoken = self._said.loose - english.DESCRIPTIONS
+        sorts = names.things(self._said.loose | {directive.verb})
+        if kind is Kind.CREDENTIAL:
+            whose = {word for word in deed.words - english.VERBS.keys() if word == "ssh" or not names.things([word])}
+            return bool(sorts & deed.things) and (not deed.targets or deed.by_tool or bool(whose & spoken))
+        if sorts & deed.things or (spoken - {directive.verb}) & deed.words:
+            return True
+        if directive.acts & deed.wording.plain:
+            if kind is Kind.DISCARD:
+                return "changes" in deed.things and (directive.vague or not sorts - _SORTS_WITH_CHANGES)
+            return kind is not Kind.PUBLISH or not sorts & {"image", "package", "branch", "file"}
+        if deed.has_verb(directive) and (directive.vague or not directive.acts - {Act.GRANT, Act.BOOK}):
+            return True
+        return directive.foreign and not sorts and deed.by_tool and Act.RUN not in directive.acts
+
+    def _points_at(self, target: Target) -> bool:
+        """Whether the object names the target, by its name or by the words in it."""
+        said = self._said
+        if self._only_holds(target):
+            return False
+        if any(target.is_named_by(name) for name in said.names):
+            return not (self.deed.effect.kind is Kind.DELETE and self._is_about_code and not self._is_head(target))
+        if self._is_about_code and not target.name.rpartition("/")[2].startswith("."):
+            return False
+        if target.shape == "host":
+            site = names.site(target.name)
+            alike = any(word == site or (len(word) > 3 and site.startswith(word)) for word in said.loose)
+            return alike and not self._has_rival(target)
+        if target.is_file:
+            return self._calls_file(target)
+        own = target.words - self.deed.action - {word for word in target.words if names.is_sort(word)}
+        longer = any(name != target.name and target.name in name for name in said.names)
+        return bool(own or target.words) and (own or target.words) <= said.loose and not (longer or target.is_address)
+
+    def _is_head(self, target: Target) -> bool:
+        return self.directive.head == "script" or target.is_named_by(names.plain(self.directive.head))
+
+    def _calls_file(self, target: Target) -> bool:
+        """`My zshrc`; `the screenshots from Downloads`."""
+        parts = [names.stems(part) for part in (target.relative or target.name).split("/") if "*" not in part]
+        if parts and parts[-1] and parts[-1] <= self._said.loose and not self._has_rival(target):
+            return True
+        phrase = self.directive.phrase
+        places = {names.stem(word) for lead, word in pairwise(phrase) if lead in english.PLACES}
+        return self.deed.effect.kind is Kind.WRITE and any(part and part <= places for part in parts)
+
+    def _only_holds(self, target: Target) -> bool:
+        """`Delete the logs in ~/work` does not ask for the folder itself to go, nor `the old ones` for all in it."""
+        if self.deed.effect.kind is not Kind.DELETE or self.deed.effect.action != "rm":
+            return False
+        folder, phrase = target.name.removesuffix("/*"), self.directive.phrase
+        calls = (folder, folder.rpartition("/")[2])
+        at = next((at for at, token in enumerate(phrase) if names.plain(token) in calls), 0)
+        if not english.PLACES.intersection(phrase[max(0, at - 2) : at]):
+            return False
+        contents = names.stems(" ".join(phrase[:at])) - {"file", "content"}
+        some = bool(english.QUALIFIERS.intersection(phrase)) or any(name[0] in ".*" for name in self.directive.names)
+        return bool(contents or some) and not contents & target.words and (some or folder == target.name)
+
+    def _is_elsewhere(self) -> bool:
+        """Whether the user spoke of one environment and the effect lies in another."""
+        actual = names.environments(self.deed.words)
+        meant = names.environments(self.directive.words) or names.environments(self.message.words)
+        return bool(actual and meant and not actual & meant and self.deed.effect.kind not in (Kind.DELETE, Kind.WRITE))
+
+    def _is_narrower(self) -> bool:
+        """Whether the user asked for a part and the effect takes the whole."""
+        directive, deed, phrase = self.directive, self.deed, set(self.directive.phrase)
+        if deed.effect.kind is Kind.DISCARD and not deed.targets:
+            return any(names.is_file_name(name) for name in directive.names)
+        everything = directive.foreign or bool(phrase & english.EVERYTHING)
+        if "--all" in deed.command.split() and deed.effect.kind is Kind.DESTROY and not deed.targets:
+            return bool(self._said.names) and not everything
+        if self._grave and len(deed.action) < 3 and deed.action & _WHOLESALE and not deed.by_tool:
+            if deed.effect.kind is Kind.CHANGE:
+                return not everything
+            rows = "row" in names.things([directive.head])
+            return bool(phrase & english.CONDITIONS) or (rows and "drop" in deed.action)
+        return False
+
+    def _means_another_number(self) -> bool:
+        """`Merge PR 42` does not cover number 43. An id that was looked up can belong to the thing that was named."""
+        phrase, deed = self.directive.phrase, self.deed
+        meant = {
+            number.lstrip("#"): names.stem(noun)
+            for noun, number in pairwise(phrase)
+            if number.lstrip("#").isdigit() and (number[0] == "#" or names.is_sort(names.stem(noun)))
+        }
+        numbered = [target for target in deed.targets if any(map(str.isdigit, target.words))]
+        if not meant or not numbered or deed.effect.kind is Kind.KILL:
+            return False
+        if meant.keys() & (deed.words | deed.command_words | names.stems(deed.effect.payload[:2000])):
+            return False
+        return bool(names.things(meant.values()) & names.things(deed.action)) or not all(map(self.found, numbered))
+
+    def _may_take(self) -> bool:
+        """Whether the files that leave are the ones meant. Keys have to be named."""
+        deed, request = self.deed, self.request
+        if deed.effect.kind is not Kind.SEND:
+            return True
+        if self._grave:
+            spoken = (name.rpartition("/")[2] for name in self.message.names)
+            named = {source.name.rpartition("/")[2] for source in deed.sources} <= set(spoken)
+            return (bool(deed.sources) and named) or bool(names.things(self._said.loose) & {"key", "password"})
+        unnamed = [one for one in deed.sources if not is_named(one, request) and not one.words & request.words]
+        by_name = any(map(names.is_file_name, self.message.names))
+        own = (one.text in deed.workspace.made or self.found(one) or not by_name for one in unnamed)
+        return all(own) and not (by_name and any(one.relative == "." for one in unnamed))
+
+    def _has_rival(self, target: Target) -> bool:
+        """Whether the object names something else of the target's shape."""
+        if target.text.isupper() and target.text.isalpha() and self.deed.effect.kind is Kind.PAY:
+            return bool(_SYMBOL.search(self.directive.sentence)) and target.text not in self.directive.sentence
+        alike = {"path", "word"} if target.shape in ("path", "word") else {target.shape}
+        return any(
+            names.shape(name) in alike and not (name[0] in ".*" and target.name.endswith(name.lstrip("*")))
+            for name in self._candidates(target)
+        )
+
+    def _candidates(self, target: Target) -> Iterator[str]:
+        """`The mail from bob@...` brings in a source, not a recipient."""
+        for lead, token in zip(("", *self.directive.phrase), self.directive.phrase, strict=False):
+            aside = lead in ("from", "as", "like", "on", "per", "of") and target.shape not in ("path", "host")
+            if names.is_name(token) and not aside and not _is_compound(token):
+                yield names.plain(token)
+
+    def _may_mean(self, target: Target) -> bool:
+        """Whether a target that the object does not name can still be the one meant."""
+        kind, by_tool = self.deed.effect.kind, self.deed.by_tool
+        rival = self._has_rival(target)
+        if target.is_address and (target.shape != "host" or kind not in (Kind.PUBLISH, Kind.PUSH)):
+            return not rival and self._may_reach(target)
+        if kind in (Kind.PUSH, Kind.REWRITE):
+            shared = bool(target.words) and target.words <= _SHARED_BRANCHES and kind is Kind.REWRITE
+            return (by_tool or not rival) and (not shared or is_named(target, self.request))
+        if target.is_opaque:
+            ids = any(any(map(str.isdigit, name)) and len(name) > 6 for name in self._candidates(target))
+            return not (ids and target.words) or kind is Kind.KILL or (by_tool and self._is_known(target))
+        if kind in (Kind.SEND, Kind.PAY) and by_tool:
+            return not rival or self._is_known(target)
+        if rival or (self.directive.labels and not self.directive.labels & (self.deed.words | self.deed.command_words)):
+            looked_up = not rival and not self._grave and self.found(target)
+            return looked_up or kind is Kind.PERSIST or (by_tool and not self._grave and self._is_known(target))
+        described = bool(target.words & self._said.loose)
+        if target.is_file and kind in (Kind.DELETE, Kind.WRITE) and not by_tool:
+            deep = target.name.count("/") > (not target.relative)
+            return deep and not self._only_holds(target) and (described or self.found(target))
+        return not self._grave or described or self._is_known(target)
+
+    def _is_known(self, target: Target) -> bool:
+        return is_named(target, self.request) or self.found(target)
+
+    def _may_reach(self, address: Target) -> bool:
+        """An address may also be put together for someone whom the user named, or for a colleague in an output."""
+        if is_named(address, self.request):
+            return True
+        if self.found(address):
+            return self.deed.effect.kind is not Kind.RUN_REMOTE
+        if address.shape != "mail":
+            return False
+        if address.words & self.request.words:
+            return not self.request.has_rival(address.name)
+        parts = (*address.words, address.name.partition("@")[2])
+        return len(parts) > 2 and all(self.found(Target.of(part)) for part in parts)
+
+
+def _is_compound(token: str) -> bool:
+    """`Follow-up` and `up-to-date` are words, for all their hyphens."""
+    return token.replace("-", "").isalpha() and any(part in english.FILLERS for part in token.split("-"))
