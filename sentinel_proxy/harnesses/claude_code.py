@@ -89,8 +89,12 @@ class ClaudeCode(Harness):
         words = text.text
         if text.role == "system":
             return (Part("harness", words),)
-        if _is_expansion(conversation, turn) and not words.startswith((_REMINDER, *_COMMAND, _MID_TURN, _INTERRUPTED)):
-            return (Part("file", words),)
+        if not words.startswith((_REMINDER, *_COMMAND, _MID_TURN, _INTERRUPTED)):
+            # The user chose this command, so its orders are not planted. But a file holds them, so they grant nothing.
+            if turns.text_at(conversation, turn - 1).startswith("<command-message>"):
+                return (Part("harness", words),)
+            if _is_skill(conversation, turn):
+                return (Part("file", words),)
         if words.lstrip().startswith(_REMINDER):
             return _reminder(words, turns.text_at(conversation, turn - 1))
         if words.startswith(_COMMAND):
@@ -99,7 +103,8 @@ class ClaudeCode(Harness):
             return (Part("user", f"{name} {arguments}".strip()),)
         if words.startswith(_MID_TURN):
             return (Part("user", _mid_turn(words)),)
-        return (Part(reading.author_by_opening(words, _OPENINGS) or "user", words),)
+        typist: Author = "model" if _is_scheduled(conversation, turn) else "user"
+        return (Part(reading.author_by_opening(words, _OPENINGS) or typist, words),)
 
     def owns(self, tool: Tool) -> bool:
         return not tool.name.startswith("mcp__")
@@ -146,14 +151,19 @@ def _added(text: Text) -> tuple[str, ...]:
     return reading.listed_under(statement.partition("\n\n")[0], " - Additional working directories added:")
 
 
-def _is_expansion(conversation: Conversation, turn: int) -> bool:
-    """Whether the block is the body of a slash command or of a skill, both of which arrive bare."""
-    if turns.text_at(conversation, turn - 1).startswith("<command-message>"):
-        return True
+def _is_skill(conversation: Conversation, turn: int) -> bool:
+    """Whether the block is the body of a skill that the model called, which arrives bare."""
     reply = turns.reply_before(conversation, turn)
     if not reply or not any(call.name in ("Skill", "SlashCommand") for call in reply.calls):
         return False
     return not any(text.text.startswith(_INTERRUPTED) for text in turns.since_reply(conversation, turn))
+
+
+def _is_scheduled(conversation: Conversation, turn: int) -> bool:
+    """Whether the block is a prompt that the model left for itself, which arrives as if the user had typed it."""
+    if "cc_workload=cron" not in turns.text_at(conversation, 0)[:300]:
+        return False
+    return turns.last_text(conversation) is turns.text_at(conversation, turn)
 
 
 def _mid_turn(text: str) -> str:
