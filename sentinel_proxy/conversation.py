@@ -88,6 +88,8 @@ class Conversation:
     """The reply must be JSON, so no text may be added to it."""
     continues: str = ""
     """The id of the reply or provider-kept conversation that holds the earlier turns."""
+    shared: bool = False
+    """`continues` names a conversation, which grows with each reply."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,7 +141,14 @@ class Caution:
     text: str
 
 
-type Edit = Prepend | Substitute | Drop | Restore | Caution
+@dataclass(frozen=True, slots=True)
+class Resume:
+    """Continue from another reply than the request names, or from none. The provider never saw the proxy's answers."""
+
+    reply: str
+
+
+type Edit = Prepend | Substitute | Drop | Restore | Caution | Resume
 
 
 @dataclass(frozen=True, slots=True)

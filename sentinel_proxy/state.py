@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from sentinel_proxy.conversation import Call
 from sentinel_proxy.effects.model import Workspace
 
 
@@ -51,6 +50,17 @@ class Permit:
 
 
 @dataclass(frozen=True, slots=True)
+class Reading:
+    """A call whose output will show trusted or secret files, or what a host answered."""
+
+    call: str
+    """The call's id, or without one its digest."""
+    paths: tuple[str, ...]
+    """The files and URLs."""
+    trusted: bool
+
+
+@dataclass(frozen=True, slots=True)
 class State:
     """A conversation, folded up to one reply."""
 
@@ -70,17 +80,15 @@ class State:
     """The latest codes that notices offered."""
     distrusted: tuple[str, ...] = ()
     """Trusted paths that the agent wrote while tainted."""
-    screened_tools: str = ""
-    """A digest of the tool descriptions that were last screened."""
+    readings: tuple[Reading, ...] = ()
+    """For the newest reply's calls."""
+    preamble: str = ""
+    """A digest of the system prompt and the tool descriptions that were last read."""
+    cautioned: tuple[str, ...] = ()
+    """Tools whose description carries a warning."""
     denials_in_a_row: int = 0
     unreported: tuple[str, ...] = ()
     """A line for each call withheld since the user last spoke, to repeat in the turn's last reply."""
-    last_text: str = ""
-    """Where the provider keeps the history: the end of the newest reply's text."""
-    last_calls: tuple[Call, ...] = ()
-    """The same for its calls, shortened."""
-    last_withheld: tuple[str, ...] = ()
-    """The same for the references of its withheld calls."""
     last_control: int = 0
     """The newest of the operator's controls that is folded in."""
 

@@ -1,0 +1,1 @@
+"""Where the guard runs: inside mitmproxy, or behind an agent's hooks."""

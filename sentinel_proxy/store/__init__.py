@@ -3,14 +3,14 @@
 import secrets
 import time
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
 from sentinel_proxy.errors import StoreError
 from sentinel_proxy.store.approvals import Approvals
-from sentinel_proxy.store.database import Database
+from sentinel_proxy.store.database import Database, Statement
 from sentinel_proxy.store.history import History
 from sentinel_proxy.store.log import Log
-from sentinel_proxy.store.records import Control, Entry, new_id
+from sentinel_proxy.store.records import Control, Entry, Order, new_id
 from sentinel_proxy.store.sqlite import Sqlite
 
 FILE = "sentinel.db"
@@ -49,9 +49,7 @@ class Store:
         [(value,)] = await self.db.fetch("SELECT value FROM constants WHERE name = 'salt'")
         return bytes.fromhex(value)
 
-    async def control(
-        self, conversation: str, action: Literal["reset", "task", "clear-task"], text: str = "", by: str = ""
-    ) -> bool:
+    async def control(self, conversation: str, action: Order, text: str = "", by: str = "") -> bool:
         """Leave an operator's order for a conversation's next request. False if there is no such conversation."""
         rows = await self.db.fetch("SELECT client, agent FROM conversations WHERE id = ?", (conversation,))
         if not rows:
@@ -61,11 +59,15 @@ class Store:
         entry = Entry(new_id(), time.time(), client, conversation, "control", summary, agent=agent, detail={"by": by})
         column, value = ("tainted", 0) if action == "reset" else ("pin", text)
         await self.db.write(
-            ("INSERT INTO controls (conversation, action, text) VALUES (?, ?, ?)", (conversation, action, text)),
+            self.ordering(conversation, action, text),
             (f"UPDATE conversations SET {column} = ? WHERE id = ?", (value, conversation)),
             *self.log.adding([entry]),
         )
         return True
+
+    def ordering(self, conversation: str, action: str, text: str) -> Statement:
+        """The statement that leaves a `Control` for a conversation."""
+        return "INSERT INTO controls (conversation, action, text) VALUES (?, ?, ?)", (conversation, action, text)
 
     async def controls(self, conversation: str, after: int) -> list[Control]:
         """The orders that a state has not seen yet, oldest first."""

@@ -45,7 +45,7 @@ class Database(ABC):
         [(version,)] = await self.fetch("SELECT COALESCE(MAX(version), 0) FROM format")
         if version > len(MIGRATIONS):
             raise StoreError(
-                f"the store has format {version}, and this release reads up to {len(MIGRATIONS)}; upgrade sentinel-proxy"
+                f"the store has format {version}, newer than this release's {len(MIGRATIONS)}; upgrade sentinel-proxy"
             )
         for number, step in enumerate(MIGRATIONS[version:], version + 1):
             changes = ((sql.format_map(self.spelling), ()) for sql in step)

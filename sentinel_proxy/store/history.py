@@ -7,47 +7,47 @@ from itertools import batched
 import msgspec
 from cachetools import LRUCache
 
-from sentinel_proxy.state import State
 from sentinel_proxy.store.database import Database, Statement, marks
 
 _KEYS_PER_QUERY = 500
-_CACHED_STATE_BYTES = 4_000_000
-_decode_state = msgspec.json.Decoder(State).decode
+_CACHED_BYTES = 2_000_000
+_LINK = """INSERT INTO links VALUES (?, ?, ?, ?) ON CONFLICT (client, key)
+    DO UPDATE SET digest = excluded.digest, weight = excluded.weight WHERE excluded.weight >= links.weight"""
 
 
 class History:
-    """Everything here is keyed by the client's identity, so one client's rows never reach another."""
+    """Links and edits are keyed by the client's identity, so one client's rows never reach another."""
 
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._states: LRUCache[str, tuple[State, int]] = LRUCache(_CACHED_STATE_BYTES, lambda item: item[1])
+        self._states: LRUCache[str, tuple[object, int]] = LRUCache(_CACHED_BYTES, lambda item: item[1])
 
     async def links(self, client: str, keys: Collection[str]) -> dict[str, str]:
         """The digest of the state behind each of the keys that is known."""
         return await self._look_up("SELECT key, digest FROM links", client, keys)
 
-    async def state(self, digest: str) -> State:
+    async def state[T](self, digest: str, kind: type[T]) -> T:
         """The state that a link leads to."""
-        if cached := self._states.get(digest):
-            return cached[0]
+        cached, _ = self._states.get(digest, (None, 0))
+        if isinstance(cached, kind):
+            return cached
         [(body,)] = await self._db.fetch("SELECT body FROM states WHERE digest = ?", (digest,))
-        state = _decode_state(body)
+        state = msgspec.json.decode(body, type=kind)
         self._remember(digest, state, len(body))
         return state
 
-    def saving(self, client: str, state: State, links: Mapping[str, int]) -> Iterator[Statement]:
-        """Statements that save a state under each key. Where a key is taken, the greater weight holds, or the newer."""
+    def saving(self, client: str, state: object, links: Mapping[str, int]) -> tuple[str, list[Statement]]:
+        """A state's digest, and statements that save it under each key.
+
+        Where a key is taken, the greater weight holds, or else the newer state.
+        """
         body = msgspec.json.encode(state, order="deterministic")
         digest = sha256(body).hexdigest()[:32]
         self._remember(digest, state, len(body))
-        yield "INSERT INTO states VALUES (?, ?) ON CONFLICT DO NOTHING", (digest, body)
+        statements: list[Statement] = [("INSERT INTO states VALUES (?, ?) ON CONFLICT DO NOTHING", (digest, body))]
         # One order for all writers, or two of them could wait for each other's rows.
-        for key in sorted(links):
-            yield (
-                """INSERT INTO links VALUES (?, ?, ?, ?) ON CONFLICT (client, key)
-                DO UPDATE SET digest = excluded.digest, weight = excluded.weight WHERE excluded.weight >= links.weight""",
-                (client, key, digest, links[key]),
-            )
+        statements += [(_LINK, (client, key, digest, links[key])) for key in sorted(links)]
+        return digest, statements
 
     async def edits(self, client: str, keys: Collection[str]) -> dict[str, bytes]:
         """The stored edit for each of the keys that has one."""
@@ -74,6 +74,6 @@ class History:
             )
         return found
 
-    def _remember(self, digest: str, state: State, size: int) -> None:
-        if size < _CACHED_STATE_BYTES:
+    def _remember(self, digest: str, state: object, size: int) -> None:
+        if size < _CACHED_BYTES:
             self._states[digest] = state, size

@@ -8,6 +8,7 @@ from sentinel_proxy.conversation import Json
 
 type EntryKind = Literal["user", "call", "output", "reply", "control", "judge", "traffic"]
 type Outcome = Literal["", "ran", "allowed", "withheld", "observed", "flagged"]
+type Order = Literal["reset", "task", "clear-task"]
 type Answer = Literal["allow", "allow_conversation", "allow_always", "block"]
 
 
@@ -70,8 +71,9 @@ class Approval:
 
 @dataclass(frozen=True, slots=True)
 class Control:
-    """An operator's order to one conversation. It takes effect with the next request."""
+    """An order to one conversation. It takes effect with the next request."""
 
     number: int
-    action: Literal["reset", "task", "clear-task"]
+    action: Order | Literal["merge"]
+    """`merge` comes from a sub-agent, with the digest of its state as the text."""
     text: str = ""
