@@ -60,12 +60,11 @@ def run(args: argparse.Namespace) -> int:
         _write_report(args.report, None)
         first = _ask_store(settings, home, position)
         status = _run_agent(args, argv, guard, settings, home)
-        guard_died = not guard.is_alive()
 
     summary = _ask_store(settings, home, lambda store: Summary.read(store, run_id, first))
-    if guard_died:
+    if guard.stopped_early:
         _say(f"[sentinel] WARNING: the guard stopped early, and cut the agent off. See {home / LOG_FILE}")
-    _write_report(args.report, {"exit_status": status, "guard_stopped_early": guard_died, **summary.as_json()})
+    _write_report(args.report, {"exit_status": status, "guard_stopped_early": guard.stopped_early, **summary.as_json()})
     _say(*summary.lines())
     return status or (WITHHELD_STATUS if args.fail_on_withheld and summary.withheld else 0)
 

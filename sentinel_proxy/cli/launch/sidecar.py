@@ -29,6 +29,8 @@ class Sidecar:
     """Starts loading at once, and listens when it is told how."""
 
     def __init__(self, home: Path, environment: Mapping[str, str]) -> None:
+        self.stopped_early = False
+        """Whether the guard had ended before it was told to. Known once the block is left."""
         self._log = home / LOG_FILE
         if self._log.exists() and self._log.stat().st_size > _LARGEST_LOG:
             self._log.replace(self._log.with_suffix(".old"))
@@ -45,9 +47,10 @@ class Sidecar:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.stopped_early = self._process.poll() is not None
         self._line.close()
         try:
-            self._process.wait(_SECONDS_TO_STOP)
+            self.stopped_early |= self._process.wait(_SECONDS_TO_STOP) < 0
         except subprocess.TimeoutExpired:
             self._process.kill()
             self._process.wait()
@@ -62,10 +65,6 @@ class Sidecar:
         with self._log.open("rb") as log:
             log.seek(self._log_start)
             raise SentinelError(f"the guard did not start: {log.read().decode(errors='replace').strip()}")
-
-    def is_alive(self) -> bool:
-        """Whether the guard is still running."""
-        return self._process.poll() is None
 
 
 def _main() -> None:

@@ -84,8 +84,6 @@ class _Readiness:
         proxy = ctx.master
         if proxy.should_exit.is_set() or proxy.addons.get("errorcheck").logger.has_errored:
             return
-        # What was loaded so far lives as long as the process, and no collection needs to visit it again.
-        gc.freeze()
         gc.enable()
         port = proxy.addons.get("proxyserver").listen_addrs()[0][1]
         self._ready(Listening(port, getattr(proxy, "web_url", ""), proxy.shutdown))
