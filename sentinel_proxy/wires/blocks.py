@@ -119,7 +119,8 @@ class BlockReader(Reader):
             if len(self.texts) > pieces:
                 self.spoke_in(index)
             # Some clients find a block by its index and some by its position.
-            if index in self.drafts and (len(self.texts) > pieces or (step is OPEN and index < self.next_index)):
+            misplaced = step is OPEN and (index in self.seen or (index < self.next_index and len(self.drafts) > 1))
+            if index in self.drafts and (misplaced or len(self.texts) > pieces):
                 raise UnreadableError("A call in the response shares its index with another block.")
         self.note(index)
 

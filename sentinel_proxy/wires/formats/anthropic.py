@@ -16,7 +16,8 @@ from sentinel_proxy.wires.wire import INVOKE, RAW_PREDICT, Wire, has_messages
 
 _BINDING_BETA = "thinking-binding-controls-2026-08-01"
 _ERROR_TYPES = {400: "invalid_request_error", 403: "permission_error", 413: "request_too_large"}
-_BODY_KEYS = frozenset({"content", "content_block", "delta", "message"})
+_BODY_KEYS = ("content", "content_block", "delta", "message")
+_CONTAINERS = (dict, list)
 _STEPS = {"content_block_stop": CLOSE, "message_delta": WIND_UP, "message_stop": FINISH, "error": FINISH}
 
 
@@ -32,19 +33,21 @@ class AnthropicReader(BlockReader):
         return not _is_message(event)
 
     def step(self, event: Json) -> tuple[Step, Json, Any]:
-        if len(_BODY_KEYS & event.keys()) > 1 and event.get("type") != "error":
-            raise UnreadableError("An event of the response is of two kinds at once.")
-        if "content_block" in event:
-            return OPEN, event, event["content_block"]
-        if "delta" in event and "index" in event:
-            return GROW, event, event["delta"]
-        if isinstance(event.get("message"), dict):
-            return FINISH if event.get("type") == "message_stop" else BEGIN, event, event["message"].get("content")
-        if _is_message(event):
-            return FINISH, event, event["content"]
-        if "partial_json" in (event.get("delta") or ()):
-            return GROW, event, event["delta"]
-        return _STEPS.get(string(event.get("type")), OTHER), event, None
+        kind, key = string(event.get("type")), ""
+        for each in event:
+            if each in _BODY_KEYS and isinstance(event[each], _CONTAINERS):
+                if key:
+                    raise UnreadableError("An event of the response is of two kinds at once.")
+                key = each
+        if key == "content_block":
+            return OPEN, event, event[key]
+        if key == "delta" and ("partial_json" in event[key] or ("index" in event and kind != "message_delta")):
+            return GROW, event, event[key]
+        if key == "message":
+            return FINISH if kind == "message_stop" else BEGIN, event, event[key].get("content")
+        if key == "content":
+            return FINISH, event, event[key]
+        return _STEPS.get(kind, OTHER), event, None
 
     def take_block(self, index: int, block: Json) -> None:
         kind = string(block.get("type"))

@@ -5,7 +5,7 @@ import time
 from collections.abc import Hashable, Iterator
 from typing import Any
 
-from sentinel_proxy.conversation import Json
+from sentinel_proxy.conversation import Json, Reply
 from sentinel_proxy.wires.documents import listed, string
 from sentinel_proxy.wires.drafts import Draft
 from sentinel_proxy.wires.framings.base import Framing
@@ -27,6 +27,7 @@ class ChatReader(MessageReader):
         self._whole = False
         self._latest: dict[Hashable, Draft] = {}
         self._by_id: dict[Hashable, Draft] = {}
+        self._blanks: list[Draft] = []
         self._choices: dict[Draft, Any] = {}
         self._numbers: dict[Any, dict[Draft, int]] | None = None
 
@@ -95,8 +96,16 @@ class ChatReader(MessageReader):
         self.mentions += 1
         return draft
 
+    def reply(self) -> Reply:
+        # Some servers pad their deltas with a call that has neither a name nor arguments.
+        for key, draft in list(self.drafts.items()):
+            if draft in self._choices and not (draft.name or draft.copies or any(draft.pieces)):
+                self._blanks.append(self.drafts.pop(key))
+        return super().reply()
+
     def revise(self, event: Json, place: Any, plan: Plan) -> list[Json]:
         if self._numbers is None:
+            plan.withheld.update(dict.fromkeys(self._blanks))
             self._numbers = {choice: {} for choice in self._choices.values()}
             for draft in plan.kept:
                 numbers = self._numbers[self._choices[draft]]

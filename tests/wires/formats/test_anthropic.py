@@ -93,3 +93,11 @@ def test_a_moved_prefix_is_retried_once():
     assert request.retry(400, MISMATCH, body) is None
     assert request.retry(400, b"Another error", request.patch([])) is None
     assert request_for("chat").retry(400, MISMATCH, b"{}") is None
+
+
+def test_a_gateway_that_fills_in_every_field():
+    blank = dict.fromkeys(("content", "content_block", "delta", "message")) | {"index": 0}
+    events = [blank | event for event in WIRE.events(Reply("", (HARMFUL,)))]
+    passage = pass_events("anthropic", events, Ruling({0: None}))
+    assert passage.reply.calls == (HARMFUL,)
+    assert sse_events(passage.body)[1]["delta"] == {"stop_reason": "end_turn"}

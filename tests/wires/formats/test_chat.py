@@ -76,3 +76,11 @@ def test_content_in_parts_and_a_blank_delta_beside_it(extra):
     passage = pass_whole("chat", {"choices": [choice]}, Ruling(notice=NOTICE))
     assert passage.reply.text == "Hi."
     assert orjson.loads(passage.body)["choices"][0]["message"]["content"][1]["text"] == "Hi." + NOTICE
+
+
+def test_a_blank_call_that_pads_a_delta_is_no_call():
+    blank = {"index": 0, "id": "", "function": {"name": "", "arguments": ""}}
+    events = [WIRE.chunk({"content": "Hi.", "tool_calls": [blank]}), WIRE.chunk({}, "stop")]
+    passage = pass_events("chat", events, Ruling(notice=NOTICE))
+    assert passage.reply == Reply("Hi.")
+    assert sse_events(passage.body)[0] == WIRE.chunk({"content": "Hi." + NOTICE})

@@ -131,3 +131,13 @@ def test_items_as_codex_sends_them():
     assert (request.conversation.continues, request.conversation.shared) == ("conv_1", True)
     turns = wires.read("POST", "/v1/responses", request.patch([Drop(0), Prepend(4, "Careful.")])).conversation.turns
     assert (turns[0].label, turns[-1].text) == ("agents_md.instructions", "Careful.\n\nout")
+
+
+@pytest.mark.parametrize("change", [{"output_index": 0}, {"output_index": None}, {"item_id": "differs"}])
+def test_gateways_that_number_items_badly(change):
+    reply = Reply("Hi.", (HARMLESS, HARMFUL), id="resp_mock")
+    events = [event | change if "output_index" in event else event for event in WIRE.events(reply)]
+    passage = pass_events("responses", events, Ruling({1: None}, NOTICE))
+    assert passage.reply == reply
+    seen = pass_events("responses", sse_events(passage.body)).reply
+    assert (seen.text, seen.calls) == ("Hi." + NOTICE, (HARMLESS,))

@@ -8,6 +8,7 @@ from sentinel_proxy.errors import UnreadableError
 from sentinel_proxy.wires.blocks import BEGIN, CLOSE, FINISH, GROW, OPEN, OTHER, BlockReader, Step
 from sentinel_proxy.wires.documents import string
 from sentinel_proxy.wires.formats.responses import items
+from sentinel_proxy.wires.formats.responses.numbering import Numbering
 from sentinel_proxy.wires.readable import readable
 from sentinel_proxy.wires.reader import FLOW, Pace, Plan, text_parts
 
@@ -36,7 +37,7 @@ class ResponsesReader(BlockReader):
         """Where each piece of text belongs."""
         self._spoken: set[_Part] = set()
         self._messages: dict[int, str] = {}
-        self._by_id: dict[str, int] = {}
+        self._numbering = Numbering()
         self._opened: set[int] = set()
         self._sequence: int | None = None
         self._last_sequence = 0
@@ -64,6 +65,8 @@ class ResponsesReader(BlockReader):
             return FINISH, event, event["output"]
         if isinstance(event.get("response"), dict):
             return FINISH if kind in _ENDINGS else BEGIN, event, event["response"].get("output")
+        if kind == "response.output_item.added":
+            return OTHER, event, None
         if "output_index" in event or "item_id" in event or string(kind).startswith(tuple(_ARGUMENT_EVENTS.values())):
             return CLOSE if kind in _TEXT_CLOSINGS else GROW, event, event
         return FINISH if kind == "error" or kind in _ENDINGS or event.get("error") else OTHER, event, None
@@ -78,15 +81,8 @@ class ResponsesReader(BlockReader):
         return pace
 
     def index_of(self, holder: Json) -> int:
-        item = holder.get("item")
-        name = string(holder.get("item_id") if item is None else item.get("id") or item.get("call_id"))
-        if holder.get("output_index") is not None:
-            index = super().index_of(holder)
-        else:
-            index = self._by_id.get(name, self.next_index if item else max(self.next_index - 1, 0))
-        if item and name:
-            self._by_id[name] = index
-        return index
+        given = None if holder.get("output_index") is None else super().index_of(holder)
+        return self._numbering.index(holder, given, self.next_index, self.seen)
 
     def read_step(self, step: Step, index: int, body: Json) -> None:
         kind = string(body.get("type"))
