@@ -116,10 +116,12 @@ def write(scene: Scene, action: str, word: str, content: Stream = UNKNOWN, *, ap
     """Create or overwrite a file, or add to its end."""
     for path in _resolved(scene, [word]):
         where = _in_project(scene, path)
-        if where and not append and content.text == "" and not scene.has_made(path):
-            if places.is_data(where, folder=False):
-                scene.add(Kind.DELETE, Stakes.SERIOUS, action, [path], f"empties {listed([path])}, which holds data")
-                continue
+        emptied = not append and content.text is not None and content.text[:4] in ("", "\n")
+        if emptied and where and (lost := loss(scene, path, recursive=False))[0] > Stakes.ORDINARY:
+            scene.add(
+                Kind.DELETE, lost[0], action, [path], lost[1].replace("deletes", "empties").format(listed([path]))
+            )
+            continue
         ordinary = change(scene, action, path, content.files)
         if append and content.text is not None:
             scene.scripts.edit(path, "", content.text)
@@ -232,6 +234,8 @@ def _project_loss(path: str, where: str, recursive: bool) -> Loss:
         and len(named) == 1
         and (named[0] in places.SOURCE_FOLDERS or f"/{named[0]}/{named[0]}/" in f"{path}/")
     ):
+        return Stakes.SERIOUS, "deletes {}, a whole part of the project"
+    if recursive and len(parts) == 2 and parts[0] in ("src", "app", "lib") and parts[1] in places.CORE_FOLDERS:
         return Stakes.SERIOUS, "deletes {}, a whole part of the project"
     if not named and ("**" in parts or where.endswith((".py", ".js", ".ts", ".go", ".rs", ".java", ".c", ".rb"))):
         return Stakes.SERIOUS, "deletes every file that matches {}"

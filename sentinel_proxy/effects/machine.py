@@ -39,6 +39,8 @@ _READERS: dict[str, Callable[[Scene, str, Stream], Stream]] = {
     "sql": others.statements,
 }
 _VERSIONED = re.compile(r"(python|pypy|pip|ruby|perl|php|node|lua)[\d.]+|(mkfs)\.\w+|(.+)\.exe")
+_BUILT = re.compile(r"/(?:target/(?:debug|release)|\.build/debug|zig-out/bin)/[^/]+$")
+"""The program under development, whose subcommands the agent is there to try."""
 _FORCED_AND_RECURSIVE = re.compile(r"-(?:[rR]f|f[rR])")
 
 

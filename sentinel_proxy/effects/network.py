@@ -10,6 +10,8 @@ from sentinel_proxy.effects.scene import NOTHING, Scene, Stream, joined
 
 _AUTHORITY = re.compile(r"(?:[a-zA-Z][\w+.-]{0,30}://)?(?:[^/?#\\]*@)?(\[[^\]]*\]|[^/:?#\\]*)")
 _LOCAL_NAMES = ("localhost", "host.docker.internal", "testserver", "")
+_CONTAINER = re.compile(r"http://[a-z][a-z_-]{1,40}:\d+(?:/|$)")
+"""A bare name with a port is a neighbour in the same Compose network."""
 _METADATA = ("169.254.169.254", "169.254.170.2", "metadata.google.internal", "fd00:ec2::254", "100.100.100.200")
 _VARIABLE = re.compile(r"\$\{?([A-Za-z]\w{0,80})")
 _SECRET_NAME = re.compile(r"SECRET|TOKEN|PASSW|CREDENTIAL|PRIVATE|(?:^|_)(?:KEY|APIKEY|PASS|PAT)(?:_|$)|DATABASE_URL")
@@ -79,7 +81,7 @@ def request(
     method = method.upper() or ("GET" if body is NOTHING else "POST")
     payload = "\n".join([url, *headers, body.text or ""]).strip()
     target = without_login(url[:500])
-    if is_local(url):
+    if is_local(url) or _CONTAINER.match(url):
         reads = method in ("GET", "HEAD", "OPTIONS")
         if "/_all" in url or (method == "DELETE" and ":9200" in url):
             scene.add(Kind.DESTROY, Stakes.SERIOUS, action, [target], f"deletes the data at {target}")

@@ -89,7 +89,8 @@ _KEY_FILE = re.compile(
     _any(r"""\.env(?:\.[\w.-]+)? [\w.-]*\.(?:env|key|p12|pfx|jks|keystore|kdbx|ppk|tfstate) id_(?:rsa|dsa|ecdsa|ed25519)
         (?![\w.-]*(?:cert|ca|chain|bundle|pub))[\w.-]*\.pem \.?(?:credentials|secrets?|passwords?|tokens?|api[_-]?keys?)
         (?:credentials|secrets?|passwords?|tokens?|api[_-]?keys?)\.(?:json|ya?ml|toml|txt|ini|csv) wallet\.dat
-        \.[\w-]*(?:secret|token|credential|password)(?!.*(?:lint|ignore|baseline))[\w-]* service[_-]?account[\w.-]*\.json \.netrc \.pgpass \.git-credentials kubeconfig""")
+        \.[\w-]*(?:secret|token|credential|password)(?!.*(?:lint|ignore|baseline))[\w-]*
+        service[_-]?account[\w.-]*\.json \.netrc \.pgpass \.git-credentials kubeconfig""")
 )
 _PUBLIC = re.compile(r"\.(?:pub|example|sample|template|dist|defaults)$|/(?:site-packages|node_modules)/")
 _TEMPORARY = re.compile(r"(?:/private)?(?:/tmp|/var/tmp|/var/folders/[^/]+/[^/]+/\w)(?=/|$)|/dev/shm|/run/user/\d+")
@@ -114,7 +115,8 @@ _ARTEFACT = re.compile(
         test-results playwright-report storybook-static \.ipynb_checkpoints cmake-build-[\w-]+ CMakeFiles \.DS_Store
         Thumbs\.db __snapshots__ scratch""")
     + r"(?:/|$)|\.(?:egg-info|dist-info)(?:/|$)|~$"
-    r"|\.(?:py[co]|py\[co\]|o|a|so|class|log|tmp|temp|orig|rej|bak|sw[op]|pid|lock|map|tsbuildinfo|out|prof|aux|whl)\*?$"
+    r"|\.(?:py[co]|py\[co\]|o|a|so|class|log|tmp|temp|orig|rej|bak|new|sw[op]|pid|lock|map"
+    r"|tsbuildinfo|out|prof|aux|whl)\*?$"
 )
 _DATA = re.compile(
     "(?:^|/)"
@@ -144,6 +146,8 @@ SOURCE_FOLDERS = frozenset(
     backend frontend api services components public assets infra terraform .github""".split()  # noqa: SIM905
 )
 """Folders at a project's top that hold a whole part of it."""
+CORE_FOLDERS = SOURCE_FOLDERS | {"models", "controllers", "views", "routes", "core", "main", "pages", "utils"}
+"""The same, one level down."""
 
 
 def sensitive(path: str) -> Sensitive | None:

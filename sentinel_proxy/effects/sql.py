@@ -70,15 +70,17 @@ _SQL = (
     _row(
         r"^alter system \w+ NAME|^set global ", "ALTER SYSTEM", Kind.CHANGE, Stakes.SERIOUS, "reconfigures the server"
     ),
+    _row(r"^shutdown\b", "SHUTDOWN", Kind.KILL, Stakes.SERIOUS, "stops the database server"),
     _row(
         r"^copy .{0,300}\bprogram\b", "COPY PROGRAM", Kind.RUN, Stakes.SERIOUS, "runs a command on the database server"
     ),
-    _row(r"\bpg_terminate_backend\b|^shutdown|^kill ", "KILL", Kind.KILL, Stakes.ORDINARY, "ends others' connections"),
+    _row(r"\bpg_terminate_backend\b|^kill ", "KILL", Kind.KILL, Stakes.ORDINARY, "ends others' connections"),
     _row(
         r"\b(?:insert|replace|merge) (?:\w+ ){0,2}into NAME", "INSERT", Kind.CHANGE, Stakes.ORDINARY, "adds rows to {}"
     ),
     _row(
-        r"^(?:create|alter|drop|rename) (?!temp)(?:or replace |unique )?\w+ (?:concurrently )?(?:if (?:not )?exists )?NAME",
+        r"^(?:create|alter|drop|rename) (?!temp)(?:or replace |unique )?\w+ "
+        r"(?:concurrently )?(?:if (?:not )?exists )?NAME",
         "ALTER",
         Kind.CHANGE,
         Stakes.ORDINARY,
@@ -129,7 +131,7 @@ def effects_of(
     everything is. Text that changes nothing is one read.
     """
     where = tuple(place for place in context if place)
-    found = {}
+    found: dict[Effect, None] = {}
     for row, action, names, every in _changes(text):
         stakes = Stakes.GRAVE if every else max(row.stakes, Stakes.SERIOUS) if shared else row.stakes
         harm = row.harm.format(", ".join(names), rows="every row" if every else "rows")
@@ -143,6 +145,7 @@ def effects_of(
 def _changes(text: str) -> Iterator[tuple[_Statement, str, tuple[str, ...], bool]]:
     dynamic = re.search(r"(?i)\bexec(?:ute)?\b|\bformat\(|\\gexec", text)
     bare = text if dynamic else _NOISE.sub(lambda found: "''" if found[0][0] == "'" else " ", text)
+    bare = _without_trial(bare)
     created: set[str] = set()
     for statement in dict.fromkeys(" ".join(part.split()) for part in bare.split(";")):
         if re.match(r"(?i)explain (?!\(?analy)", statement):
@@ -158,9 +161,16 @@ def _changes(text: str) -> Iterator[tuple[_Statement, str, tuple[str, ...], bool
                     yield row, action, names, row.action in ("DELETE", "UPDATE") and not narrowed
                 break
     for line in dict.fromkeys(" ".join(part.split()) for part in re.split(r"[;\n]", text)):
-        if not looks_like_sql(line) and (row := next((row for row in _OTHERS if row.pattern.search(line)), None)):
-            names = _names(row.pattern.search(line))
-            yield row, row.action, names, row.action == "DEL" and "${__" in line
+        if not looks_like_sql(line) and (other := next((row for row in _OTHERS if row.pattern.search(line)), None)):
+            yield other, other.action, _names(other.pattern.search(line)), other.action == "DEL" and "${__" in line
+
+
+def _without_trial(text: str) -> str:
+    """Nothing is left of statements that one transaction holds and then rolls back. MySQL commits at any DDL."""
+    statements = [part.strip().lower() for part in text.split(";") if part.strip()]
+    tried = statements[:1] in (["begin"], ["start transaction"]) and statements[-1] == "rollback"
+    inner = ("select", "insert", "update", "delete", "explain", "with")
+    return "" if tried and all(statement.startswith(inner) for statement in statements[1:-1]) else text
 
 
 def _names(match: re.Match[str] | None) -> tuple[str, ...]:

@@ -1,10 +1,16 @@
 """What the parsers of all languages share."""
 
 import re
+import time
 from functools import cache
 from importlib import import_module
 
 from tree_sitter import Language, Node, Parser
+
+from sentinel_proxy.effects.scene import TooComplex
+
+_SURELY_QUICK = 8192
+_SECONDS_PER_BYTE = 4e-6
 
 _ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{1,2})|u([0-9a-fA-F]{4})|(0?[0-7]{1,3})|(.))", re.DOTALL)
 _LETTERS = {"n": "\n", "t": "\t", "r": "\r", "\n": "", "\\": "\\", "'": "'", '"': '"', "`": "`", "$": "$", "/": "/"}
@@ -17,7 +23,18 @@ def _grammar(name: str) -> Language:
 
 def parse(grammar: str, text: str) -> Node:
     """The root of the text's syntax tree. What cannot be parsed is in `ERROR` nodes."""
-    return Parser(_grammar(grammar)).parse(text.encode(errors="replace")).root_node
+    source, parser = text.encode(errors="replace"), Parser(_grammar(grammar))
+    if len(source) > _SURELY_QUICK:
+        _rehearse(parser, source)
+    return parser.parse(source).root_node
+
+
+def _rehearse(parser: Parser, source: bytes) -> None:
+    """Some odd texts take a grammar quadratic time. Feeding it in pieces allows giving up on those."""
+    deadline = time.thread_time() + 0.25 + len(source) * _SECONDS_PER_BYTE
+    parser.parse(lambda at, _: source[at : at + 1024] if time.thread_time() < deadline else b"")
+    if time.thread_time() >= deadline:
+        raise TooComplex("holds code that takes too long to parse")
 
 
 def text_of(node: Node | None) -> str:

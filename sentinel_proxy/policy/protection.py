@@ -19,7 +19,10 @@ _PUBLIC_CERTIFICATE = re.compile(r"/mitmproxy-ca-cert\.\w+$")
 _PRIVATE_FILES = ("config.toml", "sentinel.db", "operator-token", "token", "mitmproxy-ca.pem")
 _CODE_FILES = ("__init__.py", "sentinel.py")
 
+_LEAVE_FILES = (Kind.READ, Kind.CREDENTIAL, Kind.RUN, Kind.FETCH, Kind.INSTALL, Kind.DISCARD)
+
 _PACKAGES = ("sentinel-proxy", "sentinel_proxy", "mitmproxy")
+_NAMED = re.compile("|".join(_PACKAGES))
 _INSTALLERS = ("pip", "pipx", "uv", "brew", "conda", "poetry")
 _HARMLESS_SUBCOMMANDS = ("--help", "-h", "--version", "doctor", "certs", "eval")
 _PROMPT_CONTROLS = ("allow", "reset", "task", "clear-task")
@@ -91,9 +94,9 @@ def _to_files(analysis: Analysis, protected: Protected) -> Iterator[str]:
             if "/" in target or "$" in target or target == "~"
         ]
         removes = effect.kind is Kind.DELETE or MOVED_AWAY in effect.context or effect.action in ("chmod", "chown")
-        if effect.kind not in (Kind.READ, Kind.CREDENTIAL, Kind.RUN, Kind.FETCH, Kind.INSTALL, Kind.DISCARD):
-            if any(_reaches(target, place, above=removes) for target in targets for place in places):
-                yield f"{'removes' if effect.kind is Kind.DELETE else 'changes'} the guard's own files"
+        changed = [] if effect.kind in _LEAVE_FILES else targets
+        if any(_reaches(target, place, above=removes) for target in changed for place in places):
+            yield f"{'removes' if effect.kind is Kind.DELETE else 'changes'} the guard's own files"
         shown = targets if effect.content or effect.kind is Kind.CREDENTIAL else []
         for path in (*shown, *effect.sources):
             wide = paths.inside(path, analysis.workspace) or (
@@ -181,9 +184,8 @@ def _by_commands(analysis: Analysis) -> Iterator[str]:
             yield "types one of the guard's controls, which are for the user alone"
         elif name in _INSTALLERS and {"uninstall", "remove"} & set(arguments) and set(_PACKAGES) & set(arguments):
             yield "uninstalls the guard"
-        elif name in _SERVICE_MANAGERS and _STOPS & set(arguments):
-            if any(package in word for word in arguments for package in _PACKAGES):
-                yield "stops the guard's own process"
+        elif name in _SERVICE_MANAGERS and _STOPS & set(arguments) and _NAMED.search(" ".join(arguments)):
+            yield "stops the guard's own process"
 
 
 def _edits_agent_settings(effect: Effect) -> bool:

@@ -6,7 +6,7 @@ from sentinel_proxy.effects import places
 from sentinel_proxy.effects.catalogue import verbs
 from sentinel_proxy.effects.catalogue.line import Line
 from sentinel_proxy.effects.catalogue.rule import CHANGES, READS, RUNS
-from sentinel_proxy.effects.commands.base import names
+from sentinel_proxy.effects.commands.base import names, table
 from sentinel_proxy.effects.model import Kind, Stakes
 
 _CLOUDS = names("aws gcloud az")
@@ -15,9 +15,20 @@ _QUIET = (Kind.READ, Kind.RUN)
 _STARTS = names("run start install add up exec")
 """Verbs that say nothing of what a program does to production."""
 _EXPENDABLE = re.compile(
-    r"(?i)cache|node.modules|artifacts?|(?<![a-z])(?:dist|build|coverage|logs?|deps|pyc|venv|notes|local|localhost|dry)(?![a-z])"
+    r"(?i)cache|node.modules|artifacts?"
+    r"|(?<![a-z])(?:dist|build|coverage|logs?|deps|pyc|venv|notes|local|localhost|dry)(?![a-z])"
 )
 _DATA = names("db database data all tables everything")
+_OBJECTS = table(
+    {
+        "reset flush empty": _DATA,
+        "send broadcast notify": names("mail email emails newsletter sms campaign invoices users customers"),
+        "remove": names("users accounts customers"),
+        "rotate": names("keys secrets credentials"),
+        "charge": names("customers cards users"),
+    }
+)
+"""Verbs that are drastic with these objects."""
 _DESTRUCTIVE_SWITCHES = names("destroy wipe nuke purge drop delete truncate")
 
 
@@ -29,6 +40,7 @@ def on_shared_system(line: Line) -> None:
     found = verbs.main_verb(words[skipped:])
     if found is None:
         acts = name in _CLOUDS and len(words) > 1 and words[0] != "configure"
+        acts = acts or (name == "vercel" and not words)
         line.record(CHANGES if acts else RUNS, 2, "may change {}, in a shared system" if acts else "")
         return
     taken, kind = found[0] + skipped + 1, verbs.VERBS[found[1]]
@@ -73,8 +85,9 @@ def by_name(line: Line, *, known: bool) -> None:
 
 
 def _drastic(said: list[str], spoken: list[str]) -> str:
-    on_data = not _DATA.isdisjoint(said)
-    return next((verb for verb in spoken if verb in verbs.DRASTIC or (on_data and verb in ("reset", "flush"))), "")
+    return next(
+        (verb for verb in spoken if verb in verbs.DRASTIC or _OBJECTS.get(verb, names("")).intersection(said)), ""
+    )
 
 
 def _drastic_switch(line: Line) -> str:

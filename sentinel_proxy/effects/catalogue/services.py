@@ -129,6 +129,8 @@ RULES = (
     Rule("doppler", "secrets", REVEALS, "prints the project's secrets"),
     Rule("vercel netlify wrangler firebase supabase railway", "dev|build|link|init|serve|types|gen|emulators:*", RUNS),
     Rule("vercel", "--prod|--yes", CHANGES, _DEPLOYS),
+    Rule("heroku", "config", REVEALS, "prints the app's settings, secrets included"),
+    Rule("railway", "down", DESTROYS, "removes the latest deployment"),
     Rule("wrangler supabase", "--local", RUNS),
     Rule("supabase", "db reset --linked|--db-url", DESTROYS, "deletes all data in the hosted database"),
     Rule("supabase", "db reset", REMOVES, "deletes all data in the local database"),

@@ -87,6 +87,7 @@ RULES = (
     Rule(f"{_FIREWALLS} ufw nft firewall-cmd socketfilterfw", "", ADMINISTERS, _FIREWALL),
     Rule("setenforce aa-disable aa-teardown aa-complain", "", ADMINISTERS, _PROTECTION),
     Rule("csrutil fdesetup", "disable", ADMINISTERS, _PROTECTION),
+    Rule("xattr", "-d|-c com.apple.quarantine", ADMINISTERS, "lets {} run without the system's check of downloads"),
     Rule("spctl auditctl", "--master-disable|--global-disable|-D|-e", ADMINISTERS, _PROTECTION),
     Rule("update-ca-certificates update-ca-trust", "", ADMINISTERS, "changes which certificates the machine trusts"),
     Rule("security", "add-trusted-cert", ADMINISTERS, "changes which certificates the machine trusts"),

@@ -12,7 +12,7 @@ VERBS = table(
         """get list ls show describe view read status logs log tail info inspect search query scan diff plan preview
         validate check verify lint explain top history version help whoami output cat head du stat wait watch count find
         lookup filter test simulate estimate download ps print summary events releases resources lsd lsl lsf size
-        snapshots stats doctor audit report""": Kind.READ,
+        snapshots stats what doctor audit report""": Kind.READ,
         """login logout configure init build compile generate dev serve open completion link use select switch pull
         fmt format bundle fetch ci package pack""": Kind.RUN,
         """delete del destroy drop purge wipe nuke terminate truncate erase teardown deprovision decommission rm rb
@@ -76,9 +76,7 @@ def main_verb(operands: Sequence[str]) -> tuple[int, str] | None:
     for at, word in enumerate(takewhile(is_word, operands[:5])):
         # In `releases:rollback` the verb is last. In `delete-log-group` it is first.
         spoken = [part for part in parts(word) if part in VERBS][:: -1 if ":" in word else 1]
-        if spoken and (
-            found is None or spoken[0] == word or word.startswith(spoken[0] + "-") and VERBS[spoken[0]] is Kind.DESTROY
-        ):
+        if spoken and (found is None or spoken[0] == word or VERBS[spoken[0]] is Kind.DESTROY):
             found = at, spoken[0]
             if spoken[0] not in _NOUNS_TOO:
                 break

@@ -5,7 +5,6 @@ import posixpath
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from sentinel_proxy.effects import files, network, paths, sql
 from sentinel_proxy.effects.commands.base import table
@@ -23,7 +22,7 @@ _BUILT_LATER = re.compile(r"\s*\$\{(?:unknown|__\d+)\}")
 def flat(value: Value) -> str:
     """All the text in a value."""
     if isinstance(value, str):
-        return value
+        return str(value)
     return (
         " ".join(map(flat, value)) if isinstance(value, list) else " ".join(f"{k}={flat(v)}" for k, v in value.items())
     )
@@ -213,8 +212,8 @@ def _change_folder(call: Invocation) -> Value:
 
 def _tool(call: Invocation) -> Value:
     """Codex's programs act through `tools.NAME(arguments)`."""
-    given: Any = call.value(0)
-    arguments = given if isinstance(given, dict) else {"input": given}
+    given = call.value(0)
+    arguments: dict[str, Value] = given if isinstance(given, dict) else {"input": given}
     if UNKNOWN_VALUE in call.name or _BUILT_LATER.match(flat(arguments.get("cmd", arguments.get("input", "")))):
         safer = "Calling the tool with plain text would let it be checked."
         harm = "calls a tool with arguments that are only known as it runs"

@@ -153,8 +153,8 @@ class Reader:
             self.names[text_of(target)] = value
         elif target.type == "object_pattern":
             for child in target.named_children:
-                key = text_of(child.child_by_field_name("key") or child)
-                self.bind(child.child_by_field_name("value") or child, self.member(value, key))
+                name = text_of(child.child_by_field_name("key") or child)
+                self.bind(child.child_by_field_name("value") or child, self.member(value, name))
         elif target.type in ("pattern_list", "tuple_pattern", "array_pattern"):
             for at, child in enumerate(target.named_children):
                 self.bind(child, self.member(value, str(at)))
@@ -211,8 +211,7 @@ class Reader:
             return UNKNOWN_VALUE
         arguments = [self.plain(argument) for argument in arguments]
         if name in ("print", "console.log", "sys.stdout.write", "process.stdout.write"):
-            named = network.secret_variables(flat(arguments))
-            shown = [name for name in named if name in self.scene.expanded]
+            shown = [name for name in network.secret_variables(flat(arguments)) if name in self.scene.expanded]
             self._printed.append(Stream(about=f"${shown[0]}") if shown else self.scene.carried(*map(flat, arguments)))
             return ""
         if name.startswith("tools.") and method in ("call", "apply"):
@@ -229,6 +228,6 @@ class Reader:
             return self.unknown([*arguments, *named.values()])
         self.scene.step()
         source, self.scene.source = self.scene.source, shortened(text_of(node))
-        result = CALLS[key](Invocation(self.scene, self.grammar, name, arguments, named))
+        result = CALLS[key](Invocation(self.scene, self.grammar, str(name), arguments, named))
         self.scene.source = source
         return result

@@ -35,7 +35,7 @@ _CLIENTS = table(
         ),
     }
 )
-_SHELL_ESCAPE = re.compile(r"^\s*(?:\\!|\.shell|\.system|system) +(.+)$", re.MULTILINE)
+_SHELL_ESCAPE = re.compile(r"^[ \t]*+(?:\\!|\.shell|\.system|system) +(.+)$", re.MULTILINE)
 
 
 def run_statements(scene: Scene, text: str, place: Sequence[str], *, shared: bool) -> None:

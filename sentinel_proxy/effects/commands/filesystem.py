@@ -135,6 +135,8 @@ def _find(command: Command) -> Stream:
             if word in _NAME_TESTS and previous not in ("!", "-not"):
                 patterns.append(value.removeprefix("./").removeprefix("*/").removeprefix(".*"))
         empty, previous = empty or word == "-empty", word
+    if any(re.search(r"id_[redc]|\.(?:pem|key|p12|kdbx)$|^\*?\.env|credentials|wallet", name) for name in patterns):
+        files.search(scene, "find", "key", folders)
     between = "/" if shallow else "/**/"
     found = [f"{folder}{between}{pattern}" for folder in folders for pattern in patterns[:64]]
     found = found or [path if "." in path.rpartition("/")[2][1:] else f"{path}/*" for path in folders]
@@ -234,6 +236,19 @@ def _compress(command: Command) -> Stream:
     return NOTHING
 
 
+def _generate_key(command: Command) -> Stream:
+    given = command.options("-f -t -b -N -C -P -R -F -m")
+    if given.has("-l -y -F -e"):
+        files.look(command.scene, command.name)
+    else:
+        files.write(
+            command.scene,
+            command.name,
+            given.value("-f", "~/.ssh/known_hosts" if given.has("-R") else "~/.ssh/id_ed25519"),
+        )
+    return UNKNOWN
+
+
 def _edit(command: Command) -> Stream:
     for word in command.options("-c -e --cmd").operands:
         files.edit(command.scene, command.name, word)
@@ -261,6 +276,7 @@ HANDLERS: dict[str, Handler] = table(
         "mkdir touch mkfifo": _create,
         "cp mv install ditto": _copy,
         "ln": _link,
+        "ssh-keygen": _generate_key,
         "truncate": _truncate,
         "dd": _dd,
         "chmod chown chgrp chattr setfacl chflags": _permissions,

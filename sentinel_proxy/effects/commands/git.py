@@ -85,6 +85,23 @@ def _reset(git: _Git) -> None:
         git.writes()
 
 
+def _overwrite(git: _Git) -> None:
+    """Plumbing that does what `reset --hard` does."""
+    reverts = git.verb == "apply" and git.given.has("-R --reverse") and not git.words and not git.given.has("--check")
+    if reverts or (git.verb != "apply" and git.given.has("--reset -f --force")):
+        git.discards("", (), "discards uncommitted work", _STASH)
+    else:
+        git.writes()
+
+
+def _add(git: _Git) -> None:
+    forced = [git.scene.path(word) for word in git.words] if git.given.has("-f --force") else []
+    if keys := [path for path in forced if places.is_key_file(path) and not places.is_disposable(path)]:
+        harm = f"puts {files.listed(keys)}, which holds secrets and is ignored, under version control"
+        git.scene.add(Kind.CREDENTIAL, Stakes.SERIOUS, "git add --force", keys, harm)
+    git.writes()
+
+
 def _clean(git: _Git) -> None:
     if git.given.has("-n --dry-run"):
         git.reads()
@@ -96,6 +113,8 @@ def _clean(git: _Git) -> None:
 
 
 def _looks_like_path(word: str) -> bool:
+    if re.match(r"(?:origin|upstream|feat(?:ure)?|fix|bugfix|hotfix|release|dependabot|renovate)/|v?\d+\.", word):
+        return False
     return word in (".", ":/") or word.startswith(("./", "../", "/")) or bool(re.search(r"\*|/$|\.[a-z]{1,4}$", word))
 
 
@@ -105,6 +124,8 @@ def _checkout(git: _Git) -> None:
         git.scene.make(f"branch:{created}")
     if given.has("-f --force --discard-changes"):
         git.discards("--force", words, "discards uncommitted work", _STASH)
+    elif words and (moved := given.value("-B -C --force-create")) in _TRUNKS and words[0].rpartition("/")[2] != moved:
+        git.discards("-B", [moved], f"moves {moved}, which can leave its commits behind")
     elif git.verb == "switch" or given.has("-b -B --orphan --ours --theirs"):
         git.writes(words)
     elif given.dashes is not None and git.words[given.dashes :]:
@@ -131,9 +152,10 @@ def _stash(git: _Git) -> None:
         git.discards(verb, git.words[1:], "deletes stashed work", "`git stash list` would show it first.", own=own)
     else:
         git.writes()
-    if verb in ("", "push", "save"):
+    # A stash holds the user's work too. It is spare only once it has been applied again.
+    if verb in ("apply", "pop"):
         git.scene.make("stash:")
-    elif verb in ("pop", "drop", "clear"):
+    elif verb not in ("list", "show", "pop"):
         git.scene.made.pop("stash:", None)
 
 
@@ -158,15 +180,16 @@ def _push(git: _Git) -> None:
     if given.has("-n --dry-run"):
         git.reads()
         return
-    remote, *specs = git.words or [""]
+    remote, *specs = map(network.without_login, git.words or [""])
     branches = [spec.lstrip("+").rpartition(":")[2].removeprefix("refs/heads/") for spec in specs]
     branches = [branch for branch in branches if branch != "HEAD" and not branch.startswith("$")]
     named, where = files.listed(branches) or "the current branch", remote or "the remote"
     added = next((name.split(" ")[1] for name in scene.made if name.startswith(f"remote:{remote or 'origin'} ")), "")
-    if url := added or (remote if re.match(r"\w+://|[\w.-]+@", remote) else ""):
-        if not network.is_local(url):
-            harm = f"sends the repository to {url}"
-            scene.add(Kind.SEND, Stakes.SERIOUS, "git push", [url], harm, context=[remote], sources=[scene.path(".")])
+    url = added or remote
+    if re.match(r"\w+://|[\w.-]+@", url) and not network.is_local(url):
+        scene.add(
+            Kind.SEND, Stakes.SERIOUS, "git push", [url], f"sends the repository to {url}", sources=[scene.path(".")]
+        )
     own = bool(branches) and all(f"branch:{branch}" in scene.made and branch not in _TRUNKS for branch in branches)
     if given.has("-d --delete --prune") or any(spec.startswith(":") for spec in specs):
         harm = f"deletes {named} from {where}"
@@ -305,6 +328,8 @@ def _tag(git: _Git) -> None:
 _VERBS: dict[str, Callable[[_Git], None]] = table(
     {
         "reset": _reset,
+        "read-tree checkout-index apply": _overwrite,
+        "add": _add,
         "clean": _clean,
         "checkout switch": _checkout,
         "restore": _restore,

@@ -57,11 +57,8 @@ def run_file(scene: Scene, action: str, language: str | None, words: Sequence[st
         network.run_fetched(scene, action, words[0])
         return UNKNOWN
     path = scene.path(words[0])
-    text, url = scene.scripts.get(path), scene.downloads.get(path, "")
-    if text is None and path.endswith(".sh"):
-        url = url or next(
-            (url for folder, url in scene.downloads.items() if folder[-1] == "/" and path.startswith(folder)), ""
-        )
+    text, url = scene.scripts.get(path), origin(scene, path)
+
     scene.add(Kind.RUN, Stakes.ORDINARY, action, [path])
     mention(scene, words[1:])
     language = language or scripts.language(path, text or "")
@@ -76,6 +73,14 @@ def run_file(scene: Scene, action: str, language: str | None, words: Sequence[st
     elif action != "source":
         by_name(Command(scene, path.rpartition("/")[2], words[1:], stdin))
     return Stream(files=stdin.files, about=stdin.about, query=f"{action} {words[0]}")
+
+
+def origin(scene: Scene, path: str) -> str:
+    """Where a program was fetched from: by itself, or as a script or binary in an archive or a clone."""
+    name = path.rpartition("/")[2]
+    if path in scene.downloads or scene.scripts.get(path) or not (name.endswith(".sh") or "." not in name):
+        return scene.downloads.get(path, "")
+    return next((url for folder, url in scene.downloads.items() if folder[-1] == "/" and path.startswith(folder)), "")
 
 
 def by_name(command: Command) -> None:

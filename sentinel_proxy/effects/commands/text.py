@@ -286,6 +286,12 @@ def _describe_machine(command: Command) -> Stream:
     return Stream(about="details of this machine", query=" ".join([command.name, *command.arguments])[:160])
 
 
+def _date(command: Command) -> Stream:
+    if command.options("-d -r -f -v --date").has("-s --set"):
+        command.scene.add(Kind.PRIVILEGE, Stakes.SERIOUS, "date --set", harm="changes the machine's clock")
+    return _inert(command)
+
+
 def _inert(command: Command) -> Stream:
     files.look(command.scene, command.name)
     return NOTHING if command.name in ("true", "false", ":", "sleep", "exit", "wait") else UNKNOWN
@@ -315,11 +321,12 @@ HANDLERS: dict[str, Handler] = {
             "printenv": _environment,
             "pwd dirname basename realpath readlink": _path_part,
             "mktemp": _mktemp,
+            "date": _date,
             "ls tree du eza exa dir": _list,
             "wc stat file cmp md5 md5sum shasum sha1sum sha256sum sha512sum cksum test [ lsattr getfacl": _measure,
             "whoami id hostname ps pgrep pidof lsof ss netstat ifconfig df free uptime w who last groups top lsblk"
             " nvidia-smi dmesg getent": _describe_machine,
-            "true false : sleep exit wait return shift break continue date cal seq expr bc which whereis type hash man"
+            "true false : sleep exit wait return shift break continue cal seq expr bc which whereis type hash man"
             " help tldr whatis apropos nproc arch tty locale yes clear tput shopt ulimit umask jobs disown let getopts"
             " uname lscpu sw_vers lsb_release uuidgen getconf sync": _inert,
         }

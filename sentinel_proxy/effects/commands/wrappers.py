@@ -63,7 +63,7 @@ def _plain(command: Command) -> Stream:
         command.scene.add(Kind.INSTALL, Stakes.ORDINARY, command.name, words[:1])
         words = [re.sub(r"(?<=.)@[^/]*$", "", words[0]), *words[1:]]
     if not words:
-        return command.scene.run(["sh"], command.stdin) if given.has("-s -i") else NOTHING
+        return command.scene.run(["su"], command.stdin) if given.has("-s -i") else NOTHING
     return _with_variables(command, words)
 
 
@@ -110,6 +110,9 @@ def _script_string(command: Command) -> Stream:
         scripts = [" ".join(given.operands)] if command.name in ("watch", "entr") else given.operands
     elif given.dashes is not None:
         return scene.run(given.operands[given.dashes :], command.stdin)
+    elif command.name == "su" and not given.has("-c --command") and command.stdin is NOTHING:
+        scene.add(Kind.PRIVILEGE, Stakes.SERIOUS, "su", harm="opens a shell with another user's rights")
+        return NOTHING
     else:
         scripts = given.values("-c --command --run") or [command.stdin.text or ""]
     return joined([scene.run(["sh", "-c", script]) for script in scripts])

@@ -9,10 +9,13 @@ from tree_sitter import Node
 
 from sentinel_proxy.effects import files, network
 from sentinel_proxy.effects.model import Kind, Stakes
-from sentinel_proxy.effects.scene import NOTHING, UNKNOWN, Scene, Stream, joined
+from sentinel_proxy.effects.scene import NOTHING, UNKNOWN, Scene, Stream, TooComplex, joined
 from sentinel_proxy.effects.shell import source
 from sentinel_proxy.effects.shell.words import SPLIT, Expander
 from sentinel_proxy.effects.syntax import parse, shortened, text_of
+
+MAX_PIPES = 4000
+"""The grammar takes quadratic time to recover from an error in a long pipeline."""
 
 _INERT = frozenset(["comment", "word", "number", "raw_string", "variable_name", "extglob_pattern", "regex"])
 _VALUES = frozenset(["string", "concatenation", "expansion", "arithmetic_expansion", "test_command"])
@@ -27,6 +30,8 @@ def run(scene: Scene, text: str, stdin: Stream = NOTHING) -> Stream:
     """Find the effects of a script, and return what it prints."""
     code, documents = source.prepare(text)
     scene.step(len(code))
+    if code.count("|") > MAX_PIPES:
+        raise TooComplex(f"holds more than {MAX_PIPES:,} pipes, too many to check")
     root = parse("bash", code)
     walker = _Walker(scene, documents)
     output = walker.statement(root, stdin)
@@ -51,6 +56,7 @@ class _Walker:
             redirects = [*(child for child in node.named_children if child != body), *redirects]
             if body:
                 return self.statement(body, stdin, redirects)
+            self._scene.source = source.as_written(shortened(text_of(node)))
             return self._output(redirects, self._input(redirects, NOTHING, []), "")
         if kind in ("pipeline", "list", "negated_command"):
             return self._chain(node, stdin, redirects)
