@@ -14,6 +14,7 @@ SOURCE = Path(argparse.__file__).read_text(encoding="utf-8")
 REPEATED = [
     "key=",
     "key",
+    "key=\"key='",
     "a",
     "a.",
     "API_KEY=aB3",

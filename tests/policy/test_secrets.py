@@ -178,6 +178,11 @@ def test_secret_files_in_their_own_formats(secrets, path, content):
     assert secrets.scrub(VALUE, secrets.find(content.format(VALUE), [path])) == PLACEHOLDER
 
 
+def test_what_is_printed_beside_a_secret_file_is_not_watched(secrets):
+    shown = f'node_modules\nsetup2024\nTHEME=darkmode\nDB={VALUE}\n{{"build": "vite build", "main": "dist/v2"}}'
+    assert [secret.name for secret in secrets.find(shown, [".env"])] == ["DB"]
+
+
 def test_a_value_is_known_after_a_restart_and_only_under_its_salt(secrets):
     watched = secrets.find(f"DB_PASSWORD={VALUE}")
     assert not any(piece in repr(watched) for piece in VALUE.split("-"))

@@ -40,6 +40,7 @@ _SETTINGS = _one_of("""
     model version type kind mode method provider backend scopes? header field label prefix pattern regex format length
     size count limit ttl timeout expiry expires at in algorithm env environment level locale lang tz timezone image tag
     branch project issuer audience arn error message hint policy class hashers? validators? fingerprint origins? title
+    database schema queue topic profiles? namespace
 """)
 _KEY_KINDS = "api access secret private signing encryption master license service account auth app admin client deploy"
 _NAMINGS = tuple(
@@ -134,6 +135,6 @@ def _is_wordy(value: str) -> bool:
 def _grade_in_file(named: Naming, value: str, wordy: bool) -> Grade:
     if named >= Naming.PERHAPS:
         return Grade.QUIET if wordy and len(value) < 12 else Grade.GUARDED
-    if named is Naming.SETTING:
+    if named is Naming.SETTING or (wordy and " " not in value and len(value) < 14):
         return Grade.QUIET if looks_random(value) else Grade.HARMLESS
     return Grade.QUIET if wordy or " " in value or value.isdigit() else Grade.GUARDED

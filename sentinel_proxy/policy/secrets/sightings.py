@@ -99,15 +99,17 @@ def anywhere(data: bytes) -> Iterator[Sighting]:
 
 
 def in_secret_file(data: bytes, file: str) -> Iterator[Sighting]:
-    """The values of a secret-looking file, whatever their names."""
+    """The values of a secret-looking file, whatever their names. The same call may have printed other things too."""
     for found in _ENTRY.finditer(data):
-        yield from _named(found["name"].decode(), found, data, in_secret_file=True)
+        if found["sign"] == b"=" or ".env" not in file:
+            yield from _named(found["name"].decode(), found, data, in_secret_file=True)
     for found in _NETRC.finditer(data):
         yield from _password(found)
-    if b"-----BEGIN " not in data:
+    if ".env" not in file and b"-----BEGIN " not in data:
+        whole_file = data.count(b"\n") <= 2
         for found in _LINE.finditer(data):
             value = found[1].decode(errors="replace")
-            if graded := grade("", value, literal=True, in_secret_file=True):
+            if (whole_file or looks_random(value)) and (graded := grade("", value, literal=True, in_secret_file=True)):
                 yield Sighting(file, *found.span(1), graded)
 
 
