@@ -8,8 +8,6 @@ is ignored, because a host name loses it.
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
 
-import numpy as np
-
 from sentinel_proxy.state import Secret
 
 ANYWHERE = "*"
@@ -17,7 +15,7 @@ ANYWHERE = "*"
 
 _WINDOW = 8
 _ANCHOR_BITS = 14
-_SHIFT = np.uint64(64 - _ANCHOR_BITS)
+_SHIFT = 64 - _ANCHOR_BITS
 _STRIDE = 1 << 16
 
 
@@ -42,7 +40,7 @@ class Fingerprints:
     def take(self, name: str, value: bytes, homes: Iterable[str] = ()) -> Secret:
         """The record of a value of 8 bytes or more."""
         value = value.lower()
-        anchor = (int.from_bytes(value[:_WINDOW], "little") * self.multiplier % 2**64) >> int(_SHIFT)
+        anchor = (int.from_bytes(value[:_WINDOW], "little") * self.multiplier % 2**64) >> _SHIFT
         parts = [f"{anchor:x}", self.digest(value), *sorted({self.home(place) for place in homes})]
         return Secret(name, len(value), ".".join(parts))
 
@@ -56,6 +54,9 @@ class Lookout:
     """Finds the values of certain secrets in text."""
 
     def __init__(self, fingerprints: Fingerprints, secrets: Sequence[Secret]) -> None:
+        # Imported here, so that commands which watch no secret start without it.
+        import numpy as np
+
         self._digest = fingerprints.digest
         self._multiplier = np.uint64(fingerprints.multiplier)
         self._anchored: dict[int, dict[int, dict[str, Secret]]] = {}
@@ -70,6 +71,8 @@ class Lookout:
 
     def spot(self, data: bytes) -> Iterator[tuple[Secret, int]]:
         """Each secret in the text, with its offset."""
+        import numpy as np
+
         data = data.lower()
         positions = len(data) - _WINDOW + 1
         for base in range(0, positions, _STRIDE):
