@@ -53,7 +53,7 @@ class Draft:
         arguments, flaw = readings[-1]
         if self.ambiguous or any(reading != readings[-1] for reading in readings[:-1]):
             flaw = "ambiguous"
-        return Call(self.id, self.name, portable(arguments), self.kind, self.namespace, flaw)
+        return Call(self.id, self.name, portable(arguments), joined([self.kind]), joined([self.namespace]), flaw)
 
     def _read(self, value: Any) -> tuple[Json, Flaw]:
         if self.kind == "custom" and isinstance(value, str):

@@ -1,5 +1,6 @@
 import pytest
 
+from sentinel_proxy.conversation import Call
 from sentinel_proxy.wires.drafts import Draft
 
 
@@ -60,3 +61,9 @@ def test_a_name_may_repeat_but_not_change():
     for name, flaw in (("ls", ""), (None, ""), ("ls", ""), ("rm", "ambiguous")):
         draft.identify("call_1", name)
         assert draft.finish().flaw == flaw
+
+
+def test_half_a_surrogate_pair_reaches_no_field():
+    draft = Draft({}, kind="\ud83d", namespace="\ud83d")
+    draft.identify("\ud83d", "\ud83d", {"a": "\ud83d"})
+    assert draft.finish() == Call("\ufffd", "\ufffd", {"a": "\ufffd"}, "\ufffd", "\ufffd")
