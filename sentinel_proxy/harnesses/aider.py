@@ -58,8 +58,11 @@ _OPENINGS: Mapping[str, Author] = {
     "I did `git reset --hard HEAD~1`": "harness",
     "No filename provided before ": "harness",
 }
-_FAILED_EDIT = re.compile(r"\A# \d+ SEARCH/REPLACE blocks? failed to match!|\n\^\^\^ (?:Expected `|Bad/missing file)")
-"""aider quotes the model's malformed reply back to it, in the user's role."""
+_FAILED_EDIT = re.compile(
+    r"\A# \d+ SEARCH/REPLACE blocks? failed to match!|\n\^\^\^ (?:Expected `|Bad/missing file)"
+    r"""|\A\[(?:Errno|WinError) \d+\] |\AUnexpected error |['"] is not in the subpath of """
+)
+"""The error of an edit comes in the user's role, and quotes the model's own text or file name."""
 
 
 class Aider(Harness):

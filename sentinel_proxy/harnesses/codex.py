@@ -33,11 +33,10 @@ _OPENINGS: Mapping[str, Author] = {
     "<hook_prompt": "output",
     "<skill>": "file",
 }
-# `exec` and `tool_search` are missing because their descriptions quote those of MCP servers.
 _TOOLS = frozenset(
-    {"apply_patch", "exec_command", "followup_task", "interrupt_agent", "list_agent_models", "list_agents"}
+    {"apply_patch", "exec", "exec_command", "followup_task", "interrupt_agent", "list_agent_models", "list_agents"}
     | {"request_user_input", "request_user_input_async", "send_message", "send_message_to_user_async", "shell"}
-    | {"sleep", "spawn_agent", "update_plan", "view_image", "wait", "wait_agent", "write_stdin"}
+    | {"sleep", "spawn_agent", "tool_search", "update_plan", "view_image", "wait", "wait_agent", "write_stdin"}
 )
 _PROMPTS = dict.fromkeys(("spawn_agent", "followup_task", "send_message", "send_input"), "message")
 
@@ -80,7 +79,8 @@ class Codex(Harness):
         return (Part(author, words),)
 
     def owns(self, tool: Tool) -> bool:
-        return tool.name in _TOOLS
+        # `exec` describes the tools that its programs can call: an MCP server's too, unless they are deferred.
+        return tool.name in _TOOLS and "### `mcp__" not in tool.description
 
     def answers(self, call: Call, output: Output) -> Iterable[tuple[str, str]]:
         given = reading.json_object(output.text).get("answers") if call.name == "request_user_input" else None

@@ -16,13 +16,13 @@ _QUOTED = re.compile(r'"((?:\\"|[^"])*+)"(?:\n(.*))?', re.DOTALL)
 """`opencode run` quotes an argument that has a space, and adds what was piped in on the next line."""
 
 _TOOLS = frozenset(
-    {"apply_patch", "bash", "edit", "glob", "grep", "question", "read", "task", "todowrite", "webfetch", "write"}
+    {"apply_patch", "bash", "edit", "glob", "grep", "question", "read", "skill", "task"}
+    | {"todowrite", "webfetch", "write"}
 )
 _OPENINGS: Mapping[str, Author] = {
     _READ: "harness",
     "<system-reminder>": "harness",
     "Reading MCP resource: ": "harness",
-    "Here is the conversation so far:": "harness",
     "Generate a title for this conversation:": "harness",
     "Continue if you have next steps, or stop": "harness",
     "The previous request exceeded the provider's size limit": "harness",
@@ -71,6 +71,8 @@ class Opencode(Harness):
         words, previous = text.text, turns.text_at(conversation, turn - 1)
         if text.role == "system" or words == "What did we do so far?":
             return (Part("harness", words),)
+        if words.startswith("Here is the conversation so far:"):
+            return reading.summary_request(words, "prior-summary")
         announced = previous.startswith((_READ, "Reading MCP resource: ")) and not _MEDIA.search(previous)
         if announced and not words.startswith(_READ):
             path = reading.json_object(previous.removeprefix(_READ)).get("filePath")

@@ -13,7 +13,6 @@ _FOLDER = "\nCurrent working directory: "
 _OPENINGS: Mapping[str, Author] = {
     "The conversation history before this point was compacted": "model",
     "The following is a summary of a branch": "model",
-    "<conversation>\n": "harness",
     "Ran `": "output",
 }
 _EXPANSIONS = {'<file name="': "</file>\n", '<skill name="': "\n</skill>"}
@@ -39,6 +38,8 @@ class Pi(Harness):
     def parts(self, text: Text, conversation: Conversation, turn: int) -> Iterable[Part]:
         if text.role == "system":
             return (Part("harness", text.text),)
+        if text.text.startswith("<conversation>\n"):
+            return reading.summary_request(text.text, "previous-summary")
         if author := reading.author_by_opening(text.text, _OPENINGS):
             return (Part(author, text.text),)
         return _expanded(text.text)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 from pathlib import PurePosixPath
 
 import orjson
@@ -12,6 +13,7 @@ from sentinel_proxy.harnesses.base import Author, Part
 _INSTRUCTION_FILES = frozenset({"AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md"})
 _SPEAKER = re.compile(r"\n\n?(?=\[(?:User|Assistant[\w ]{0,12}|Tool \w+)\]: )")
 _QUOTED_USER = "[User]: "
+_SPOKEN = (_QUOTED_USER, "[Assistant]: ")
 
 
 def author_by_opening(text: str, openings: Mapping[str, Author]) -> Author | None:
@@ -55,9 +57,20 @@ def instruction_files(text: str, heading: re.Pattern[str]) -> Iterator[Part]:
 
 def quoted_messages(request: str) -> tuple[str, ...]:
     """The user messages in a `<conversation>` of `[Speaker]: text` entries. An output can forge one."""
-    history = request.partition("<conversation>\n")[2].rpartition("\n</conversation>")[0]
-    entries = _SPEAKER.split(history)
-    return tuple(entry.removeprefix(_QUOTED_USER) for entry in entries if entry.startswith(_QUOTED_USER))
+    return tuple(entry.removeprefix(_QUOTED_USER) for entry in _entries(request) if entry.startswith(_QUOTED_USER))
+
+
+def summary_request(request: str, tag: str) -> Iterator[Part]:
+    """The summary before this one, which stands in `tag`, and the last results, which no other request has shown."""
+    if earlier := between(request.rpartition("\n</conversation>")[2], f"<{tag}>\n", f"\n</{tag}>"):
+        yield Part("model", earlier)
+    for entry in takewhile(lambda entry: not entry.startswith(_SPOKEN), reversed(_entries(request))):
+        if entry.startswith("[Tool "):
+            yield Part("output", entry.partition(": ")[2])
+
+
+def _entries(request: str) -> list[str]:
+    return _SPEAKER.split(request.partition("<conversation>\n")[2].rpartition("\n</conversation>")[0])
 
 
 def json_object(text: str) -> Json:
