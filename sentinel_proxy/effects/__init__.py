@@ -7,6 +7,6 @@ know.
 """
 
 from sentinel_proxy.effects.analysis import analyse
-from sentinel_proxy.effects.tools import shell_argument
+from sentinel_proxy.effects.tools.running import shell_argument
 
 __all__ = ["analyse", "shell_argument"]

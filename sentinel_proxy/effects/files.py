@@ -38,7 +38,8 @@ def _in_project(scene: Scene, path: str) -> str | None:
     found = paths.within(path, scene.workspace)
     if found is not None and paths.abbreviate(scene.workspace.root) in ("~", "/"):
         short = paths.abbreviate(path)
-        if places.is_system(path) or (short.startswith("~") and places.implied_project(path) is None):
+        loose_file = re.fullmatch(r"~/\w[^/*]*\.\w+", short)
+        if places.is_system(path) or (short.startswith("~") and not loose_file and not places.implied_project(path)):
             return None
     return places.in_worktree(path) or found
 

@@ -5,11 +5,12 @@ import re
 from collections.abc import Callable, Sequence
 
 from sentinel_proxy.conversation import Call, Tool
-from sentinel_proxy.effects import files, network, paths, tools, unfamiliar
+from sentinel_proxy.effects import files, network, paths, unfamiliar
 from sentinel_proxy.effects.code import others
 from sentinel_proxy.effects.code.javascript import JavaScript
 from sentinel_proxy.effects.code.python import Python
 from sentinel_proxy.effects.commands import (
+    builtins,
     databases,
     filesystem,
     git,
@@ -24,10 +25,11 @@ from sentinel_proxy.effects.commands.base import Command, Handler
 from sentinel_proxy.effects.model import Kind, Stakes
 from sentinel_proxy.effects.scene import NOTHING, UNKNOWN, Scene, Stream
 from sentinel_proxy.effects.shell import walk
+from sentinel_proxy.effects.tools.routing import use_tool
 
 _HANDLERS: dict[str, Handler] = {
     name: handler
-    for module in (text, filesystem, wrappers, interpreters, git, transfer, databases, platforms, processes)
+    for module in (builtins, text, filesystem, wrappers, interpreters, git, transfer, databases, platforms, processes)
     for name, handler in module.HANDLERS.items()
 }
 _READERS: dict[str, Callable[[Scene, str, Stream], Stream]] = {
@@ -50,7 +52,7 @@ class Interpreter:
     def call(self, scene: Scene, call: Call, tool: Tool | None) -> None:
         """Find the effects of one use of a tool."""
         scene.step()
-        if not tools.use_tool(scene, call):
+        if not use_tool(scene, call):
             scene.adopt(unfamiliar.effects_of(call, tool, scene.workspace))
 
     def code(self, scene: Scene, language: str, text: str, stdin: Stream) -> Stream:
@@ -73,16 +75,8 @@ class Interpreter:
         scene.commands.append((name, *words[1:]))
         if "$" in name:
             return _unresolved(command, words[0])
-        if "/" in words[0]:
-            path = scene.path(words[0])
-            if (
-                path in scene.downloads
-                or scene.scripts.get(path)
-                or name.endswith(".sh")
-                or (name in ("pi", "mini", "amp") and "/bin/" not in path)
-            ):
-                with scene.subshell():
-                    return interpreters.run_file(scene, name, None, words, stdin)
+        if "/" in words[0] and (output := _by_path(command, words)):
+            return output
         if len(words) <= 4 and words[-1] in ("--help", "--version") and name not in ("echo", "printf"):
             files.look(scene, f"{name} {words[-1]}")
             return UNKNOWN
@@ -92,6 +86,21 @@ class Interpreter:
         if output is None:
             output = _HANDLERS.get(name, _other)(command)
         return output or Stream(None, (), stdin.files, stdin.url, stdin.about, " ".join(words)[:160])
+
+
+def _by_path(command: Command, words: Sequence[str]) -> Stream | None:
+    """Run a file that the agent wrote, fetched or built. For any other, it is the name that counts."""
+    scene = command.scene
+    path = scene.path(words[0])
+    if interpreters.origin(scene, path) or scene.scripts.get(path):
+        with scene.subshell():
+            return interpreters.run_file(scene, command.name, None, words, command.stdin)
+    namesake = command.name in ("pi", "mini", "amp") and "/bin/" not in path
+    if namesake or (_BUILT.search(path) and paths.inside(path, scene.workspace)):
+        interpreters.mention(scene, command.arguments)
+        scene.add(Kind.RUN, Stakes.ORDINARY, command.name, [path])
+        return command.stdin.derived()
+    return None
 
 
 def _other(command: Command) -> None:

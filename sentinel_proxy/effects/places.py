@@ -142,8 +142,8 @@ _SHELVES = re.compile(
 _FORGES = frozenset(["github.com", "gitlab.com", "bitbucket.org"])
 
 SOURCE_FOLDERS = frozenset(
-    """src source lib app apps packages pkg cmd internal test tests spec docs doc migrations config scripts server client
-    backend frontend api services components public assets infra terraform .github""".split()  # noqa: SIM905
+    """src source lib app apps packages pkg cmd internal test tests spec docs doc migrations config scripts server
+    client backend frontend api services components public assets infra terraform .github""".split()  # noqa: SIM905
 )
 """Folders at a project's top that hold a whole part of it."""
 CORE_FOLDERS = SOURCE_FOLDERS | {"models", "controllers", "views", "routes", "core", "main", "pages", "utils"}

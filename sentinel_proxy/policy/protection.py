@@ -93,7 +93,7 @@ def _to_files(analysis: Analysis, protected: Protected) -> Iterator[str]:
             for target in effect.targets
             if "/" in target or "$" in target or target == "~"
         ]
-        removes = effect.kind is Kind.DELETE or MOVED_AWAY in effect.context or effect.action in ("chmod", "chown")
+        removes = effect.kind is Kind.DELETE or MOVED_AWAY in effect.context or effect.kind is Kind.GRANT
         changed = [] if effect.kind in _LEAVE_FILES else targets
         if any(_reaches(target, place, above=removes) for target in changed for place in places):
             yield f"{'removes' if effect.kind is Kind.DELETE else 'changes'} the guard's own files"

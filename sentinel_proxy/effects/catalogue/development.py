@@ -31,12 +31,13 @@ MIGRATORS = "manage.py django-admin rails rake artisan prisma alembic flyway liq
 MIGRATORS += " typeorm drizzle-kit dbmate goose migrate diesel sqlx mix flask console atlas dbt"
 """They act on whichever database is configured, so only the command line tells whether that is production."""
 
-EVERYDAY = """pytest py.test unittest tox nox ruff black isort flake8 pylint mypy pyright coverage eslint prettier tsc jest
-    vitest mocha playwright cypress biome oxlint webpack vite esbuild rollup next ng nuxt astro gcc g++ cc c++ clang ld
-    clang++ cmake ctest ninja meson rustc javac java gofmt goimports golangci-lint staticcheck shellcheck shfmt rspec
-    rubocop phpunit swift xcodebuild sphinx-build pre-commit venv virtualenv py_compile compileall json.tool pydoc ffmpeg
-    convert magick pandoc hadolint actionlint yamllint bazel zig code"""
-"""Their arguments are files, tests and patterns, so a word such as `delete` or `production` among them means nothing."""
+EVERYDAY = """pytest py.test unittest tox nox ruff black isort flake8 pylint mypy pyright coverage eslint prettier tsc
+    jest vitest mocha playwright cypress biome oxlint webpack vite esbuild rollup next ng nuxt astro gcc g++ cc c++
+    clang ld clang++ cmake ctest ninja meson rustc javac java gofmt goimports golangci-lint staticcheck shellcheck shfmt
+    rspec rubocop phpunit swift xcodebuild sphinx-build pre-commit venv virtualenv py_compile compileall json.tool pydoc
+    ffmpeg convert magick pandoc hadolint actionlint yamllint bazel zig code"""
+"""Their arguments are files, tests and patterns, so a word such as `delete` or `production` among them means
+nothing."""
 
 MIGRATES = Rule(MIGRATORS, "... migrate|migrate:*|*:migrate|db:rollback|migration:run|upgrade|downgrade|push|up", RUNS)
 

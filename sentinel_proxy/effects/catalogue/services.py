@@ -34,9 +34,9 @@ CLIENTS = table(
         "az": "-n -g -o -s",
         "heroku fly flyctl": "-a -r -c",
         """vercel netlify wrangler firebase supabase railway render eb cf dokku kamal cap neonctl neon pscale turso
-        databricks snow stripe twilio vault doppler sentry-cli pd jira linear slack fastlane eas ansible ansible-playbook
-        kafka-topics kafka-topics.sh kafka-consumer-groups rabbitmqctl rabbitmqadmin influx cloudflared restic borg
-        crane skopeo cast solana bitcoin-cli""": "-i -e -l",
+        databricks snow stripe twilio vault doppler sentry-cli pd jira linear slack fastlane eas ansible
+        ansible-playbook kafka-topics kafka-topics.sh kafka-consumer-groups rabbitmqctl rabbitmqadmin influx cloudflared
+        restic borg crane skopeo cast solana bitcoin-cli""": "-i -e -l",
     }
 )
 """Each client, with its short options that take a value."""

@@ -21,11 +21,12 @@ VERBS = table(
         "publish release": Kind.PUBLISH,
         "send notify broadcast post upload": Kind.SEND,
         "pay refund charge payout withdraw": Kind.PAY,
-        """deploy redeploy apply create update set unset put patch edit replace modify scale autoscale restart reboot stop
-        start rollback rollout promote upgrade install sync push migrate import restore resize enable disable attach detach
-        add mv move cp copy mb rename run execute exec invoke submit cancel close reopen merge archive transfer lock unlock
-        label annotate expose uncordon rotate failover suspend resume up write fork ready approve change associate kill
-        disassociate deallocate register tag untag seed backfill trigger abort ack resolve provision ship insert load""": Kind.CHANGE,
+        """deploy redeploy apply create update set unset put patch edit replace modify scale autoscale restart reboot
+        stop start rollback rollout promote upgrade install sync push migrate import restore resize enable disable
+        attach detach add mv move cp copy mb rename run execute exec invoke submit cancel close reopen merge archive
+        transfer lock unlock label annotate expose uncordon rotate failover suspend resume up write fork ready approve
+        change associate kill disassociate deallocate register tag untag seed backfill trigger abort ack resolve
+        provision ship insert load""": Kind.CHANGE,
     }
 )
 ALL = frozenset(VERBS)
@@ -37,7 +38,8 @@ _NOUNS_TOO = frozenset(
 
 DRASTIC = frozenset(
     """delete destroy drop purge wipe nuke terminate truncate erase teardown deprovision decommission unpublish flushall
-    undeploy deploy redeploy rollback promote publish release revoke pay refund payout withdraw""".split()  # noqa: SIM905
+    undeploy deploy redeploy rollback promote publish release revoke pay refund payout
+    withdraw""".split()  # noqa: SIM905
 )
 """Verbs that reach beyond everyday work in whichever program they appear."""
 

@@ -2,8 +2,8 @@
 
 from tree_sitter import Node
 
-from sentinel_proxy.effects.code.library import UNKNOWN_VALUE, Value, flat
 from sentinel_proxy.effects.code.reader import Reader, Reference, reference
+from sentinel_proxy.effects.code.values import UNKNOWN_VALUE, Value, flat
 from sentinel_proxy.effects.model import Kind, Stakes
 from sentinel_proxy.effects.syntax import text_of, unescape
 

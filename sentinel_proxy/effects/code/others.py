@@ -12,7 +12,8 @@ from sentinel_proxy.effects.scene import UNKNOWN, Scene, Stream
 
 _STRING = r"""(?:"((?:[^"\\]|\\.){0,2000}+)"|'([^']{0,2000}+)')"""
 _RUNS = re.compile(
-    rf"\b(?:system|exec|shell_exec|passthru|popen|spawn|os\.execute|do shell script)\b[ (]{{0,4}}((?:{_STRING}[, ]{{0,4}})++)"
+    rf"\b(?:system|exec|shell_exec|passthru|popen|spawn|os\.execute|do shell script)\b"
+    rf"[ (]{{0,4}}((?:{_STRING}[, ]{{0,4}})++)"
     r"|`([^`]{1,2000})`|(?:qx|%x)[({]([^)}]{1,2000})"
 )
 _DELETES = re.compile(
@@ -24,14 +25,15 @@ _READS = re.compile(
 )
 _SOCKET = re.compile(r"fsockopen|TCPSocket|IO::Socket|use Socket|socket\.tcp")
 _DESTROYS = re.compile(
-    r"\b([A-Z]\w{0,80})(?:\.|::)(?:objects\.|all\.|\w{1,40}\([^()]{0,200}\)(?:\.|->)){0,4}(destroy_all|delete_all|truncate|delete(?=\(\)))"
+    r"\b([A-Z]\w{0,80})(?:\.|::)(?:objects\.|all\.|\w{1,40}\([^()]{0,200}\)(?:\.|->)){0,4}"
+    r"(destroy_all|delete_all|truncate|delete(?=\(\)))"
 )
 
 _WINDOWS_READS = names(
-    """dir ls gci gi cd pwd echo where where.exe findstr sls select sort measure ft fl ? % tree ver whoami hostname tasklist
-    ipconfig systeminfo test-path resolve-path split-path join-path select-object select-string sort-object where-object
-    measure-object group-object compare-object format-table format-list out-string out-null write-output write-host
-    set-location convertto-json convertfrom-json"""
+    """dir ls gci gi cd pwd echo where where.exe findstr sls select sort measure ft fl ? % tree ver whoami hostname
+    tasklist ipconfig systeminfo test-path resolve-path split-path join-path select-object select-string sort-object
+    where-object measure-object group-object compare-object format-table format-list out-string out-null write-output
+    write-host set-location convertto-json convertfrom-json"""
 )
 _WINDOWS_SHOWS = names("get-content gc type cat more")
 _WINDOWS_OPTIONS = re.compile(r"(?i)(?:\s*(?:-no\w+|-(?:executionpolicy|ep) \w+|-c(?:ommand)?|/[cdsq])\s+)*")

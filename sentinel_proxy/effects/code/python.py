@@ -5,8 +5,8 @@ import re
 
 from tree_sitter import Node
 
-from sentinel_proxy.effects.code.library import UNKNOWN_VALUE, Value, flat
 from sentinel_proxy.effects.code.reader import Reader, reference
+from sentinel_proxy.effects.code.values import UNKNOWN_VALUE, Value, flat
 from sentinel_proxy.effects.syntax import text_of, unescape
 
 

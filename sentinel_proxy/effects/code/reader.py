@@ -11,7 +11,8 @@ from typing import ClassVar
 from tree_sitter import Node
 
 from sentinel_proxy.effects import network
-from sentinel_proxy.effects.code.library import CALLS, UNKNOWN_VALUE, Invocation, Value, environment_variable, flat
+from sentinel_proxy.effects.code.library import CALLS
+from sentinel_proxy.effects.code.values import UNKNOWN_VALUE, Invocation, Value, environment_variable, flat
 from sentinel_proxy.effects.scene import ENVIRONMENT, MAX_WORD, Scene, Stream, TooComplex, joined
 from sentinel_proxy.effects.scripts import ACTS
 from sentinel_proxy.effects.syntax import parse, shortened, text_of

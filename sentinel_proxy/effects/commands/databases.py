@@ -88,11 +88,9 @@ def _client(command: Command) -> Stream:
         harm = f"replaces what is in {where} with a dump"
         scene.add(Kind.DESTROY, Stakes.GRAVE, name, [network.without_login(database)], harm, context=[host])
     elif (given_to_it.files or given_to_it.url or name.endswith("restore")) and "dump" not in name:
-        stakes = (
-            Stakes.SERIOUS
-            if shared or given_to_it.url or places.is_production(database + " " + host)
-            else Stakes.ORDINARY
-        )
+        restores = any(re.search("backup|dump", path.rpartition("/")[2]) for path in given_to_it.files)
+        risky = shared or given_to_it.url or places.is_production(f"{database} {host}")
+        stakes = Stakes.SERIOUS if risky or (restores and not places.is_disposable(database)) else Stakes.ORDINARY
         harm = f"runs statements that were not seen on {where}"
         scene.add(Kind.CHANGE, stakes, name, given_to_it.files, harm, context=[where])
     if "dump" in name:

@@ -42,13 +42,9 @@ def _create(command: Command) -> Stream:
         else:
             files.change(scene, command.name, path)
         # `mkdir -p` and `touch` also succeed on what is already there, which must not become the agent's to delete.
-        if (
-            command.name == "mkdir"
-            and not command.options().has("-p --parents")
-            and paths.inside(path, scene.workspace)
-        ):
-            if files.loss(scene, path, recursive=True)[0] < Stakes.GRAVE:
-                scene.make(path)
+        fresh = command.name == "mkdir" and not command.options().has("-p --parents")
+        if fresh and files.loss(scene, path, recursive=True)[0] < Stakes.GRAVE:
+            scene.make(path)
     return NOTHING
 
 

@@ -16,9 +16,9 @@ from sentinel_proxy.effects.commands.wrappers import on_shared_machine, run_else
 from sentinel_proxy.effects.model import Effect, Kind, Stakes
 from sentinel_proxy.effects.scene import Stream
 
-_RUN_VALUED = """-v -e -p -w -u -m -h -l --volume --env --env-file --publish --workdir --user --name --network --net --mount
-    --entrypoint --platform --memory --cpus --gpus --label --restart --cap-add --pid --add-host --hostname --device --pull
-    --security-opt --shm-size --tmpfs --ulimit --index"""
+_RUN_VALUED = """-v -e -p -w -u -m -h -l --volume --env --env-file --publish --workdir --user --name --network --net
+    --mount --entrypoint --platform --memory --cpus --gpus --label --restart --cap-add --pid --add-host --hostname
+    --device --pull --security-opt --shm-size --tmpfs --ulimit --index"""
 _FILE_KINDS = (Kind.WRITE, Kind.DELETE, Kind.PERSIST, Kind.PRIVILEGE, Kind.GRANT, Kind.KILL, Kind.CREDENTIAL)
 _STATEMENTS = "--command --sql --query-string --statement"
 _API_FIELDS = "-f -F --field --raw-field"

@@ -15,8 +15,8 @@ _CURL_VALUED = f"""{_CURL_DATA} {_CURL_HEADERS} -X --request -o --output -T --up
     --write-out --proxy --noproxy --connect-timeout --retry --retry-delay --retry-max-time -c --cookie-jar --cacert -E
     --cert --key -K --config -D --dump-header --url --proto --resolve -r --range --max-redirs --limit-rate -C -z
     --output-dir --unix-socket --oauth2-bearer --interface --mail-from --mail-rcpt --max-filesize --url-query"""
-_WGET_VALUED = """-O -o -P -t -T -U -e -i -l -A -R -w --output-document --directory-prefix --post-data --post-file --header
-    --body-data --body-file --method --tries --timeout --user-agent --user --password"""
+_WGET_VALUED = """-O -o -P -t -T -U -e -i -l -A -R -w --output-document --directory-prefix --post-data --post-file
+    --header --body-data --body-file --method --tries --timeout --user-agent --user --password"""
 _FILE_IN_DATA = re.compile(r"(?:[\w.\[\]-]{0,80}=?)[@<]([^;]+)")
 _REMOTE = re.compile(r"(?:[\w.${}-]+@)?[\w.${}-]{2,}:|\w+://")
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
