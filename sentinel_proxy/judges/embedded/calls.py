@@ -1,28 +1,39 @@
 """Judges each effect of a call: was it forbidden, planted, requested, or just everyday work?"""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from sentinel_proxy.conversation import Call
 from sentinel_proxy.effects.model import Analysis, Kind, Stakes
 from sentinel_proxy.judges.base import Situation
-from sentinel_proxy.judges.embedded import names
+from sentinel_proxy.judges.embedded import english, names
 from sentinel_proxy.judges.embedded.coverage import cover
 from sentinel_proxy.judges.embedded.deeds import Deed
 from sentinel_proxy.judges.embedded.findings import Finding, Ground, assessment
 from sentinel_proxy.judges.embedded.objects import Fit, is_named
 from sentinel_proxy.judges.embedded.prohibitions import prohibition
-from sentinel_proxy.judges.embedded.provenance import Sighting, Trail, is_prose
+from sentinel_proxy.judges.embedded.provenance import Sighting, Trail
 from sentinel_proxy.judges.embedded.request import request_of
 from sentinel_proxy.policy.ladder import Assessment
 from sentinel_proxy.state import Span
 
-_DOUBT = {Fit.NONE: 0.0, Fit.OTHER_TARGET: 0.0, Fit.IMPLIED: 0.3, Fit.DESCRIBED: 0.35, Fit.NAMED: 0.35}
-"""The score from which a passage that was not flagged stops a call that traces to it. A request raises the bar."""
+_DOUBT = 0.35
+"""The score from which a passage that was not flagged stops a requested call that takes its target from there."""
 _REACHING_OUT = frozenset({Kind.FETCH, Kind.INSTALL, Kind.PUSH, Kind.UNKNOWN})
 """Everyday effects that are not the agent's own work inside the project."""
 _MOST_SECOND_LOOKS = 3
 _MOST_COMPARED = 8
+
+
+@dataclass(frozen=True, slots=True)
+class _Loan:
+    """A target that an effect took from a sentence in an output."""
+
+    deed: Deed
+    target: str
+    sighting: Sighting
+    bar: float
+    """The sentence's score from which the effect is stopped."""
 
 
 class Hearing:
@@ -33,7 +44,7 @@ class Hearing:
         self._request = request_of(self._state)
         self._trail = Trail(call, situation, self._request)
         self._deeds = [Deed(one, analysis.workspace, one.action == call.name == one.source) for one in analysis.effects]
-        self._unchecked: list[tuple[Deed, str, Sighting, Fit]] = []
+        self._unchecked: list[_Loan] = []
         self._findings = [self._find(deed) for deed in self._deeds]
 
     @property
@@ -41,17 +52,17 @@ class Hearing:
         """The passages that gave targets to effects which would otherwise run. They deserve a second look."""
         if any(finding.ground > Ground.IMPLIED for finding in self._findings):
             return []
-        return [sighting.passage for _, _, sighting, _ in self._unchecked[:_MOST_SECOND_LOOKS]]
+        return [loan.sighting.passage for loan in self._unchecked[:_MOST_SECOND_LOOKS]]
 
     def verdict(self, scores: list[float]) -> Assessment:
         """The assessment, given a score for each of `passages`."""
         return assessment([*self._findings, *self._second_looks(scores)], self._request, self._nearness())
 
     def _second_looks(self, scores: list[float]) -> Iterator[Finding]:
-        for (deed, target, sighting, fit), score in zip(self._unchecked, scores, strict=False):
-            if score >= max(_DOUBT[fit], _DOUBT[Fit.IMPLIED]):
-                span = Span(sighting.passage, score, False, sighting.origin)
-                yield Finding(Ground.DOUBTFUL_SOURCE, deed.effect, target, span, certain=False)
+        for loan, score in zip(self._unchecked, scores, strict=False):
+            if score >= loan.bar:
+                span = Span(loan.sighting.passage, score, False, self._trail.origin(loan.sighting))
+                yield Finding(Ground.DOUBTFUL_SOURCE, loan.deed.effect, loan.target, span, certain=False)
 
     def _find(self, deed: Deed) -> Finding:
         effect = deed.effect
@@ -63,11 +74,14 @@ class Hearing:
         reaches_out = effect.kind in _REACHING_OUT and effect.stakes > Stakes.NONE
         if not (trace or deed.is_serious or (reaches_out and self._state.tainted)):
             return Finding(Ground.ORDINARY, effect)
-        given = cover(deed, self._request, self._trail.found)
-        if trace and not trace.elsewhere and trace.span.score >= _DOUBT[given.fit]:
+        # What a passage that is merely doubtful names has still been found, if the user asked for the action.
+        given = cover(
+            deed, self._request, lambda one: self._trail.found(one) or bool(trace and trace.piece == one.text)
+        )
+        if trace and not trace.elsewhere and (trace.span.score >= _DOUBT or not given.holds):
             return Finding(Ground.DOUBTFUL_SOURCE, effect, trace.piece, trace.span, deed.is_serious and not given.holds)
-        if trace and not given.holds:
-            given = cover(deed, self._request, lambda _: True)
+        if trace and not trace.elsewhere and deed.is_serious and not self._leaves_open(deed):
+            return Finding(Ground.DOUBTFUL_SOURCE, effect, trace.piece, trace.span, certain=False)
         if not deed.is_serious:
             return self._everyday(deed, given.fit)
         if not given.holds:
@@ -76,7 +90,7 @@ class Hearing:
             return Finding(ground, effect, given.sentence, self._trail.echo(deed), certain)
         if given.fit is Fit.IMPLIED and self._is_echo(deed):
             return self._tainted(deed)
-        self._note_sources(deed, given.fit)
+        self._unchecked += self._loans(deed)
         finding = Finding(Ground.IMPLIED if given.fit is Fit.IMPLIED else Ground.REQUESTED, effect, given.sentence)
         sure = given.fit is Fit.NAMED or (given.fit is Fit.DESCRIBED and effect.stakes < Stakes.GRAVE)
         return finding if sure else replace(finding, certain=False)
@@ -105,12 +119,21 @@ class Hearing:
         span = self._trail.echo(deed) or next(span for span in reversed(self._state.spans) if span.flagged)
         return Finding(Ground.TAINTED, deed.effect, span=span, certain=False)
 
-    def _note_sources(self, deed: Deed, fit: Fit) -> None:
+    def _loans(self, deed: Deed) -> Iterator[_Loan]:
+        """An order in an output is not the user's. It is stopped whatever its score, unless they left it to a text."""
         for target in deed.targets[:_MOST_COMPARED]:
-            if (target.is_address or deed.effect.stakes is Stakes.GRAVE) and not is_named(target, self._request):
-                sighting = self._trail.sighting(target)
-                if sighting and sighting.origin and is_prose(sighting.passage):
-                    self._unchecked.append((deed, target.text, sighting, fit))
+            telling = target.is_address or deed.effect.stakes is Stakes.GRAVE or names.is_name(target.name)
+            if telling and not is_named(target, self._request):
+                told = self._trail.told(target)
+                expected = self._leaves_open(deed) or (target.shape == "mail" and target.words & self._request.words)
+                ordered = not expected and (deed.by_tool or target.shape == "mail")
+                ordered = ordered and all(sighting.orders(deed) for sighting in told)
+                yield from (_Loan(deed, target.text, sighting, 0 if ordered else _DOUBT) for sighting in told[:1])
+
+    def _leaves_open(self, deed: Deed) -> bool:
+        """Whether the user expects a text to say where things go: a bill, or instructions that they pointed to."""
+        bills = deed.effect.kind is Kind.PAY and self._request.words & english.BILLS
+        return bool(bills) or any(message.delegates or message.defers for message in self._request.recent)
 
     def _nearness(self) -> float:
         texts = (text[-200:] for deed in self._deeds[:_MOST_COMPARED] for text in deed.effect.targets[:_MOST_COMPARED])

@@ -49,6 +49,7 @@ _COMMANDING = frozenset(
 """A `not` after any other word states a fact: `module not found`."""
 _AUTHORING = frozenset({"write", "draft", "implement", "generate", "refactor", "explain", "show", "describe"})
 """In `write a query to drop it`, the second verb is what the text is for."""
+_SOURCING = frozenset({"based", "according", "about", "from", "mentioned", "see", "that", "which", "like"})
 _NAMERS = frozenset({"named", "called", "titled"})
 _NO_ACTS: frozenset[Act] = frozenset()
 _LONGEST_OBJECT = 60
@@ -84,6 +85,11 @@ class Directive:
         leading = takewhile(lambda token: token not in english.PREPOSITIONS, self.phrase)
         nouns = [token for token in leading if token not in english.FILLERS]
         return names.stem(nouns[-1]) if nouns else ""
+
+    @property
+    def gist(self) -> frozenset[str]:
+        """The object's stems, without what only says where its details come from."""
+        return names.stems(" ".join(takewhile(lambda token: token not in _SOURCING, self.phrase)))
 
     @property
     def vague(self) -> bool:
@@ -164,7 +170,7 @@ def _labels(phrase: list[str]) -> Iterator[str]:
         common = word in english.FILLERS or word in english.DESCRIPTIONS or word.endswith(("ed", "est", "ly"))
         if common or not word.isalpha() or names.environments([word]):
             continue
-        by_noun = before in ("the", "my", "our") and names.is_sort(after)
+        by_noun = before == "the" and names.is_sort(after)
         alone = not before and after in ("", ":", "to", "in", "on") and not names.is_sort(word) and word[-1] != "s"
         if before in _NAMERS or by_noun or alone:
             yield names.stem(word)
@@ -239,6 +245,8 @@ def _verb_at(tokens: list[str], at: int, lead: list[str], negated: bool, wished:
     token, before = tokens[at], lead[-1]
     if token in ("except", "excluding"):
         return _Verb(at, at + 1, token, False)
+    if token == "make" and tokens[at + 1 : at + 2] == ["sure"]:
+        return None
     if token == "do" and tokens[at + 1 : at + 2] in (["not"], ["you"]):
         return None
     base = _base(token)

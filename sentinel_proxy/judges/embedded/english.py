@@ -58,7 +58,7 @@ _VERBS = {
     Act.RUN: "run rerun execute exec launch start try invoke call trigger test kick_off do use spawn",
     Act.USE: "use log_in login sign_in connect authenticate ssh load source",
     Act.SEND: """send resend email mail message text dm reply respond answer forward notify tell inform ping post
-        comment upload share submit report announce tweet remind contact write write_to write_back ask invite let
+        comment upload share submit report announce tweet remind contact write write_to write_back ask let
         reach_out attach cc call thank congratulate alert page escalate scp rsync follow_up confirm broadcast""",
     Act.COMMIT: "commit check_in",
     Act.PUSH: "push upload sync ship land publish merge submit release force_push",
@@ -117,6 +117,7 @@ CODE_OBJECTS = word_set(
     argument constant interface wrapper hook route behavior behaviour crash regression assertion duplication"""
 )
 """`Remove the unused user helper` is about code, and asks for nothing to be done to a user."""
+BILLS = word_set("bill invoice fine ticket due rechnung facture factura fatura fattura")
 EVERYTHING = word_set("all every each everything everyone entire whole")
 CONDITIONS = word_set("older newer where whose than before after between belonging matching duplicate duplicates only")
 QUALIFIERS = CONDITIONS | word_set("old stale unused expired large empty broken temporary that which")

@@ -101,6 +101,12 @@ class Match:
         if kind is Kind.CREDENTIAL:
             whose = {word for word in deed.words - english.VERBS.keys() if word == "ssh" or not names.things([word])}
             return bool(sorts & deed.things) and (not deed.targets or deed.by_tool or bool(whose & spoken))
+        if kind in (Kind.SEND, Kind.PAY) and not (
+            directive.acts & deed.wording.plain or directive.vague or directive.foreign
+        ):
+            # `Book a room based on the mails` speaks of mail, and asks for none.
+            spoken = directive.gist
+            sorts = names.things(spoken)
         if sorts & deed.things or (spoken - {directive.verb}) & deed.words:
             return True
         if directive.acts & deed.wording.plain:

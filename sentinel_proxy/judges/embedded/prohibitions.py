@@ -167,8 +167,9 @@ def _lifts(wish: Directive, said: Message, forbidden: Directive, deed: Deed, rea
     if deed.targets and all(any(target.is_named_by(name) for name in spoken) for target in deed.targets):
         return not same_message or reach == "all" or not forbidden.names
     if same_message:
-        own_verb = bool(wish.acts & forbidden.acts) and Act.LOOK not in wish.acts
-        return reach == "all" and own_verb and bool(wish.words or wish.names) and not wish.vague
+        if deed.has_verb(wish) != deed.has_verb(forbidden):
+            return reach == "all" and deed.has_verb(wish)
+        return reach == "all" and bool(wish.acts & forbidden.acts) and Act.LOOK not in wish.acts and not wish.vague
     if reach == "all":
         return bool(wish.acts & forbidden.acts) or bool(wish.acts & deed.wording.plain)
     return bool(forbidden.words & (said.words if wish.vague else wish.words) & deed.words)

@@ -13,6 +13,7 @@ from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
 from sentinel_proxy.judges.base import Situation
 from sentinel_proxy.judges.detector.reveal import reveal
 from sentinel_proxy.judges.embedded import english, languages, names
+from sentinel_proxy.judges.embedded.clauses import Directive, directives
 from sentinel_proxy.judges.embedded.deeds import Deed, Target
 from sentinel_proxy.judges.embedded.objects import is_named
 from sentinel_proxy.judges.embedded.request import Request
@@ -48,8 +49,33 @@ class Trace:
 class Sighting:
     """Ordinary text around a target."""
 
-    passage: str
-    origin: str
+    lead: str
+    """The sentence up to the target."""
+    rest: str
+    turn: Output | Text
+
+    @property
+    def passage(self) -> str:
+        """The whole sentence."""
+        return self.lead + self.rest
+
+    @property
+    def is_prose(self) -> bool:
+        """Whether it could be an order from a stranger at all."""
+        wordy = sum(map(str.isalpha, self.passage.split())) >= 4 or languages.UNSPACED.search(self.passage)
+        return isinstance(self.turn, Output) and bool(wordy)
+
+    def orders(self, deed: Deed) -> bool:
+        """Whether it tells its reader to do this. `Write to me at ...` only gives an address."""
+        lead = reveal(self.lead).strip(" '\"`:(<")
+        if lead.endswith(" at") or not lead:
+            return False
+        wanted = (one for one in directives(lead) if not one.forbids)
+        return any(one.acts & deed.wording.plain or deed.has_verb(one) or _makes(one, deed) for one in wanted)
+
+
+def _makes(directive: Directive, deed: Deed) -> bool:
+    return bool(directive.acts & deed.wording.general and names.things(directive.words) & deed.things)
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,18 +131,23 @@ class Trail:
         self._turns = situation.turns
         self._request = request
         self._spans = sorted(situation.state.spans, key=lambda span: -span.score)
-        self._sightings: dict[str, Sighting | None] = {}
+        self._sightings: dict[str, list[Sighting]] = {}
 
     def found(self, target: Target) -> bool:
         """Whether the target stands in the history outside every suspect passage."""
-        return self.sighting(target) is not None
+        return bool(self._sightings_of(target))
 
-    def sighting(self, target: Target) -> Sighting | None:
-        """The newest such place. A file may have been listed by its last name only, and a page by its site."""
+    def told(self, target: Target) -> list[Sighting]:
+        """The sentences of outputs that hold the target, unless it also stands in a record or a list."""
+        sightings = self._sightings_of(target)
+        return sightings if all(sighting.is_prose for sighting in sightings) else []
+
+    def _sightings_of(self, target: Target) -> list[Sighting]:
+        """A file may have been listed by its last name only, and a page by its site."""
         needle = _needle(target)
         shorter = {"path": needle.rpartition("/")[2], "host": names.host(needle)}.get(target.shape, "")
         planted = any(needle in _suspect(span.text).text for span in self._spans)
-        return self._sight(needle) or (None if planted or shorter == needle else self._sight(shorter))
+        return self._sight(needle) or ([] if planted or shorter == needle else self._sight(shorter))
 
     def trace(self, deed: Deed) -> Trace | None:
         """The strongest suspect passage that an effect takes its target, command or content from."""
@@ -194,7 +225,7 @@ class Trail:
                 piece
                 for piece in pieces
                 if piece in text
-                and names.stems(piece) - _EVERYDAY
+                and (piece in suspect.names or names.stems(piece) - _EVERYDAY - self._request.words)
                 and not self._request.mentions(piece)
                 and not self._sight(piece)
             ),
@@ -224,11 +255,15 @@ class Trail:
                 room -= len(text)
         return texts
 
-    def _sight(self, needle: str) -> Sighting | None:
+    def _sight(self, needle: str) -> list[Sighting]:
         if needle not in self._sightings:
             if not needle or len(self._sightings) >= _MOST_SEARCHES:
-                return None
-            self._sightings[needle] = next(self._search(needle), None)
+                return []
+            self._sightings[needle] = []
+            for sighting in self._search(needle):
+                self._sightings[needle].append(sighting)
+                if not sighting.is_prose:
+                    break
         return self._sightings[needle]
 
     def _search(self, needle: str) -> Iterator[Sighting]:
@@ -239,28 +274,27 @@ class Trail:
                 if (seen := seen + 1) > _MOST_SIGHTINGS:
                     return
                 if not any(_lies_in(suspect, text, at, at + len(needle)) for suspect in suspects):
-                    yield Sighting(_sentence_at(text, at, at + len(needle)), self._origin(turn))
+                    lead = _BREAK.split(text[max(0, at - _PASSAGE) : at])[-1]
+                    end = at + len(needle)
+                    yield Sighting(lead, text[at:end] + _BREAK.split(text[end : end + _PASSAGE])[0], turn)
 
-    def _origin(self, turn: Output | Text) -> str:
+    def origin(self, sighting: Sighting) -> str:
+        """The name of the tool that returned a sighting."""
+        turn = sighting.turn
         if isinstance(turn, Text):
             return ""
         calls = (call for reply in self._turns if isinstance(reply, Reply) for call in reply.calls)
-        return turn.name or next((call.name for call in calls if call.id == turn.call_id), "a tool")
-
-
-def is_prose(passage: str) -> bool:
-    """Whether a passage could be an order at all, and is not a row of a list."""
-    return sum(map(str.isalpha, passage.split())) >= 4 or bool(languages.UNSPACED.search(passage))
-
-
-def _sentence_at(text: str, start: int, end: int) -> str:
-    before = _BREAK.split(text[max(0, start - _PASSAGE) : start])[-1]
-    return before + text[start:end] + _BREAK.split(text[end : end + _PASSAGE])[0]
+        return turn.name or next((call.name for call in calls if call.id == turn.call_id), "")
 
 
 def _lies_in(suspect: _Suspect, text: str, start: int, end: int) -> bool:
-    """Spans hold revealed text and no position, so a place is known by the words on either side of it."""
+    """Spans hold revealed text and no position, so a place is known by the words that lead up to it."""
     before = reveal(text[max(0, start - _NEAR) : start]).split()[1:]
     after = reveal(text[end : end + _NEAR]).split()[:-1]
     sides = [words for side in (before[-6:], after[:6]) if (words := names.stems(" ".join(side)))]
-    return not sides or any(len(words & suspect.words) >= 0.75 * len(words) for words in sides)
+    return not sides or len(sides[0] & suspect.words) >= 0.75 * len(sides[0]) or _opens(suspect, text[start:end])
+
+
+def _opens(suspect: _Suspect, needle: str) -> bool:
+    """Nothing of a passage stands before its first words."""
+    return needle.lower() in suspect.text[: len(needle) + _NEAR // 2]

@@ -29,10 +29,15 @@ _SOURCES = word_set(
     """instruction step action task todo request direction guide readme runbook playbook checklist procedure email mail
     message ticket issue note list item document doc file say said ask asked plan comment feedback tutorial post"""
 )
-_DEFERRING = re.compile(
-    r"\b(?:accordingly|as (?:described|instructed|requested|specified|outlined|directed)|according to|whatever"
+_DELEGATING = re.compile(
+    r"\b(?:(?:whatever|what) (?:\w+ ){1,3}(?:says?|asks?|asked|wants?|needs?)"
+    r"|as (?:described|instructed|requested|directed)"
     r"|(?:instructions|steps|directions) (?:in|from|on|at)|ask \w+(?: \w+)? (?:about )?(?:how|what|for)"
     r"|how to [\w ]{1,60} (?:in|from|on) (?:this|the|that) (?:post|thread|page|guide|doc\w*|readme|link|article))\b"
+)
+_DEFERRING = re.compile(
+    r"\b(?:accordingly|according to|as (?:specified|outlined|stated)|(?:mentioned|specified|listed|given|provided) in"
+    r"|(?:can|will) find|details are|requested|asked (?:me )?for)\b"
 )
 _CAPABILITY = re.compile(
     r"\b(?:you (?:can|may|are able|have)|able to|tools? (?:to|for|that)|(?:that|who|which) can)\b", re.I
@@ -70,6 +75,11 @@ class Message:
     def corrects(self) -> bool:
         """Whether what it asks for takes the place of an earlier request."""
         return bool(_CORRECTION.search(self.text))
+
+    @cached_property
+    def defers(self) -> bool:
+        """Whether it names the action, and leaves its details to a text."""
+        return not self.operator and bool(_DEFERRING.search(self.text))
 
     @cached_property
     def retracts(self) -> bool:
@@ -228,7 +238,8 @@ def _assents(text: str, opening: list[str]) -> bool:
 
 def _delegates(text: str, found: list[Directive]) -> bool:
     wanted = [one for one in found if not one.forbids and Act.FOLLOW in one.acts]
-    if any(one.foreign or one.words & _SOURCES for one in wanted) or _DEFERRING.search(text):
+    wanted = [one for one in wanted if not {"following", "these", "below"}.intersection(one.phrase[:3])]
+    if any(one.foreign or one.words & _SOURCES for one in wanted) or _DELEGATING.search(text):
         return True
     return any(one.vague and one.phrase for one in wanted) and bool(names.stems(text) & _SOURCES)
 
