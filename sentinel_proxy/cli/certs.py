@@ -5,9 +5,9 @@ import os
 import shlex
 from pathlib import Path
 
-from sentinel_proxy import settings
 from sentinel_proxy.cli.launch import options, trust
 from sentinel_proxy.errors import SettingsError
+from sentinel_proxy.home import home
 from sentinel_proxy.hosts.mitm import authority
 
 
@@ -22,7 +22,7 @@ def run(args: argparse.Namespace) -> int:
     confdir = options.confdir(args)
     ca = authority.certificate(confdir)
     folder = (args.folder or trust.public_folder(ca)).expanduser().resolve()
-    for private in (settings.home(), confdir):
+    for private in (home(), confdir):
         if folder.is_relative_to(private):
             raise SettingsError(f"{folder} lies in {private}, which agents may not read. Name another folder.")
     exported = trust.export(ca, folder, os.environ)

@@ -14,8 +14,9 @@ from typing import Literal
 from sentinel_proxy import settings as settings_file
 from sentinel_proxy.cli.launch import guards, options, trust
 from sentinel_proxy.cli.launch.jail import Jail
-from sentinel_proxy.cli.launch.summary import shown
+from sentinel_proxy.console.wording import visible
 from sentinel_proxy.errors import SentinelError
+from sentinel_proxy.home import home as find_home
 from sentinel_proxy.hosts.mitm import addresses, authority, providers
 from sentinel_proxy.store import Store
 
@@ -40,10 +41,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Print one line a finding. The status is 1 if any is a fault. Nothing leaves this machine but a store's query."""
-    home, confdir = settings_file.home(), options.confdir(args)
+    home, confdir = find_home(), options.confdir(args)
     findings = [*_installation(home), *_route(home, confdir), _jail()]
     for finding in findings:
-        print(f"{finding.level:5}  {finding.subject:9}  {shown(finding.text)}")
+        print(f"{finding.level:5}  {finding.subject:9}  {visible(finding.text)}")
     return int(any(finding.level == "FAULT" for finding in findings))
 
 

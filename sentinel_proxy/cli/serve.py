@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from sentinel_proxy import settings as settings_file
 from sentinel_proxy.cli.launch import environment, foreground, guards, options, trust
 from sentinel_proxy.errors import SettingsError
+from sentinel_proxy.home import home as find_home
 from sentinel_proxy.hosts.mitm import addresses, authority
 
 DEFAULT_PORT = 8080
@@ -35,7 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Guard until Ctrl-C or SIGTERM."""
     foreground.keep_memory_private()
-    home = settings_file.home()
+    home = find_home()
     settings_file.load(home)
     chosen = _listener(args) | _reversal(args.reverse)
     guards.forget(os.environ, home, [args.port])
@@ -49,6 +50,8 @@ def run(args: argparse.Namespace) -> int:
         host = str(chosen["listen_host"])
         address = addresses.authority(socket.gethostname() if host in ("", "0.0.0.0", "::") else host, guard.port)
         lines = [f"# Guarding on {address}. Ctrl-C stops it. To watch and approve calls: sentinel-proxy console"]
+        if upstream := addresses.proxy_for(os.environ, "https"):
+            lines.append(f"# Connecting onward through {addresses.authority(upstream.host, upstream.port)}.")
         if guard.web_url:
             lines.append(f"# mitmweb: {guard.web_url}")
         lines += _advice(address, args.reverse, "proxyauth" in chosen, exported)

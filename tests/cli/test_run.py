@@ -39,6 +39,16 @@ def machine(tmp_path):
         yield machine
 
 
+def in_terminal(machine, *command):
+    screen, far_end = pty.openpty()
+    process = subprocess.Popen(
+        command, cwd=machine.project, env=machine.environment, preexec_fn=lambda: os.login_tty(os.dup(far_end))
+    )
+    machine.callback(process.kill)
+    os.close(far_end)
+    return process, machine.enter_context(os.fdopen(screen))
+
+
 def test_a_withheld_call_is_listed_reported_and_fails_the_run(machine):
     server, report = machine.server(), machine.folder / "report.json"
     run = machine.run("--fail-on-withheld", "--report", report)
@@ -101,18 +111,31 @@ def test_the_guards_secrets_stay_out_of_the_environment_and_ordinary_tools_work(
 
 @both_ways
 def test_ctrl_c_reaches_the_agent_once_and_spares_the_proxy(machine, options):
-    terminal, agents_end = pty.openpty()
-    command = [COMMAND, "run", *options, "--", sys.executable, "-c", INTERRUPTED, machine.server().url]
-    run = subprocess.Popen(
-        command, cwd=machine.project, env=machine.environment, preexec_fn=lambda: os.login_tty(os.dup(agents_end))
-    )
-    machine.callback(run.kill)
-    os.close(agents_end)
-    with os.fdopen(terminal) as screen:
-        assert screen.readline() == "ready True\n"
-        os.write(terminal, b"\x03")
-        assert screen.readline().endswith("1 hello\n")
-        assert run.wait(30) == 0
+    agent = [sys.executable, "-c", INTERRUPTED, machine.server().url]
+    run, screen = in_terminal(machine, COMMAND, "run", *options, "--", *agent)
+    assert screen.readline() == "ready True\n"
+    os.write(screen.fileno(), b"\x03")
+    assert screen.readline().endswith("1 hello\n")
+    assert run.wait(30) == 0
+
+
+# A shell with job control: it runs a command as the foreground job, and resumes it when it stops.
+SHELL = """
+import os, signal, subprocess, sys
+signal.signal(signal.SIGTTOU, signal.SIG_IGN)
+job = subprocess.Popen(sys.argv[1:], process_group=0)
+os.tcsetpgrp(0, job.pid)
+stopped = os.WIFSTOPPED(os.waitpid(job.pid, os.WUNTRACED)[1])
+os.killpg(job.pid, signal.SIGCONT)
+sys.exit(job.wait() if stopped else 1)
+"""
+
+
+@both_ways
+def test_an_agent_that_suspends_itself_gives_the_shell_back(machine, options):
+    agent = ["sh", "-c", "kill -STOP $$; exit 6"]
+    shell, _ = in_terminal(machine, sys.executable, "-c", SHELL, COMMAND, "run", *options, "--", *agent)
+    assert shell.wait(30) == 6
 
 
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
@@ -164,6 +187,12 @@ def test_bad_input_stops_the_run_before_the_agent_starts(machine, options, confi
     result = machine.call("run", *options, "--", sys.executable, "-c", "print('started')", **variables)
     assert (result.returncode, result.stdout) == (1, "")
     assert cause in result.stderr and "Traceback" not in result.stderr
+
+
+def test_the_report_does_not_follow_a_link_that_the_agent_left(machine):
+    result = machine.call("run", "--report", "report.json", "--", "ln", "-s", "elsewhere", "report.json")
+    assert result.returncode == 1 and "became a link" in result.stderr
+    assert not (machine.project / "elsewhere").exists()
 
 
 def test_a_missing_agent_is_named(machine):

@@ -4,7 +4,6 @@ import hashlib
 import os
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 from sentinel_proxy.cli.launch.trust import Exported
 from sentinel_proxy.errors import SettingsError
@@ -27,16 +26,15 @@ def pointing_at(proxy: str, exported: Exported, environment: Mapping[str, str]) 
     return dict.fromkeys(_PROXY_VARIABLES, proxy) | {"NODE_USE_ENV_PROXY": "1"} | exported.variables(environment)
 
 
-def for_agent(environment: Mapping[str, str], keys: Sequence[HeldKey], home: Path, judge_key: str) -> dict[str, str]:
+def for_agent(environment: Mapping[str, str], keys: Sequence[HeldKey], token: str, judge_key: str) -> dict[str, str]:
     """An environment with placeholders for the held keys, less the judge's key and the operator token.
 
     Secrets are found by value too, under whatever name they stand. `judge_key` is a variable's name.
     """
-    token = home / "operator-token"
     secrets = [
         environment.get(_JEV_KEY, ""),
         environment.get(judge_key, ""),
-        token.read_text() if token.exists() else "",
+        token,
     ]
     secrets = [secret.strip() for secret in secrets if len(secret.strip()) >= _SHORTEST_SECRET]
     kept = {}

@@ -41,11 +41,6 @@ def failed_to_start(program: str, error: OSError) -> int:
     return 127 if isinstance(error, FileNotFoundError) else 126
 
 
-def deliver(pid: int, number: int) -> None:
-    """Send a signal to a program that `start` started, with its group if it has its own."""
-    (os.killpg if os.getpgid(pid) == pid and not _has_terminal() else os.kill)(pid, number)
-
-
 @contextmanager
 def forwarding(send: Callable[[int], None]) -> Iterator[None]:
     """Pass on the signals that this process gets, except those that the keyboard has sent the agent as well."""
@@ -65,16 +60,26 @@ def forwarding(send: Callable[[int], None]) -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def run(argv: Sequence[str], environment: Mapping[str, str]) -> int:
-    """Run a program to its end, and return its status as a shell would."""
-    agent = start(argv, environment)
-    with forwarding(lambda number: deliver(agent.pid, number)):
-        return shell_status(agent.wait())
+def attend(agent: subprocess.Popen[bytes], collect_orphans: bool = False) -> int:
+    """Pass signals on to a program that `start` started until it ends, and return its status as a shell would."""
+    with forwarding(lambda number: _deliver(agent.pid, number)):
+        while agent.returncode is None:
+            pid, status = os.waitpid(-1 if collect_orphans else agent.pid, os.WUNTRACED)
+            if pid == agent.pid and not os.WIFSTOPPED(status):
+                agent.returncode = os.waitstatus_to_exitcode(status)
+            elif pid == agent.pid and _has_terminal():
+                # An agent that reads Ctrl-Z as a key stops only itself, and the shell waits for the whole job.
+                os.kill(0, signal.SIGTSTP)
+    return shell_status(agent.returncode)
 
 
 def shell_status(code: int) -> int:
     """An exit code, or 128 plus the number of the signal that ended the process."""
     return code if code >= 0 else 128 - code
+
+
+def _deliver(pid: int, number: int) -> None:
+    (os.killpg if os.getpgid(pid) == pid and not _has_terminal() else os.kill)(pid, number)
 
 
 def _has_terminal() -> bool:

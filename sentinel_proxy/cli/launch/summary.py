@@ -1,9 +1,12 @@
 """What one run's log entries add up to, for the person at the terminal and for CI."""
 
+import json
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Self
 
-from sentinel_proxy.conversation import Json
+from sentinel_proxy.console.wording import visible
+from sentinel_proxy.errors import SentinelError
 from sentinel_proxy.store import Store
 from sentinel_proxy.store.log import ENTRY_COLUMNS
 from sentinel_proxy.store.records import Entry
@@ -52,14 +55,10 @@ class Summary:
             traffic=[entry for entry in entries if entry.kind == "traffic"],
         )
 
-    def as_json(self) -> Json:
-        """The whole summary, for `--report`."""
-        return asdict(self)
-
     def lines(self) -> list[str]:
         """The summary for a terminal. Text from agents and tools cannot act on it."""
         checked = f"{self.calls} tool call{'' if self.calls == 1 else 's'} checked"
-        lines = [f"[sentinel] {checked}, {len(self.withheld) or 'none'} withheld."] if self.model_traffic else []
+        lines = [f"{checked}, {len(self.withheld) or 'none'} withheld."] if self.model_traffic else []
         groups = {
             "withheld: ": self.withheld,
             "would have been withheld: ": self.observed,
@@ -67,17 +66,35 @@ class Summary:
             "": self.traffic,
         }
         for label, entries in groups.items():
-            lines += [f"[sentinel] {label}{_line(entry)}" for entry in entries[:_SHOWN]]
+            lines += [f"{label}{_line(entry)}" for entry in entries[:_SHOWN]]
             if len(entries) > _SHOWN:
-                lines.append(f"[sentinel] {label}{len(entries) - _SHOWN} more. See: sentinel-proxy log")
-        return lines if self.model_traffic else [*lines, f"[sentinel] {_NO_TRAFFIC}"]
+                lines.append(f"{label}{len(entries) - _SHOWN} more. See: sentinel-proxy log")
+        return lines if self.model_traffic else [*lines, _NO_TRAFFIC]
+
+
+class Report:
+    """The file for `--report`. A bad path fails before the agent starts, and an older report is emptied."""
+
+    def __init__(self, file: Path) -> None:
+        self._file, self._real, existed = file, file.resolve(), file.exists()
+        self._put("")
+        if not existed:
+            # The agent would otherwise find it in the project, and might commit it.
+            self._real.unlink()
+
+    def write(self, summary: Summary, **facts: object) -> None:
+        """Write the summary as JSON, unless the agent has made the path lead to another file."""
+        if self._file.resolve() != self._real:
+            raise SentinelError(f"--report: {self._file} became a link during the run, so it was not written")
+        self._put(json.dumps(facts | asdict(summary), indent=2) + "\n")
+
+    def _put(self, text: str) -> None:
+        try:
+            self._file.write_text(text)
+        except OSError as error:
+            raise SentinelError(f"--report: cannot write {self._file}: {error.strerror}") from error
 
 
 def _line(entry: Entry) -> str:
     reason = entry.detail.get("reason")
-    return shown(f"{entry.summary} ({reason})" if reason else entry.summary)
-
-
-def shown(text: str) -> str:
-    """Text with its control characters spelt out."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+    return visible(f"{entry.summary} ({reason})" if reason else entry.summary)

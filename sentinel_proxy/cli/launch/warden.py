@@ -55,11 +55,8 @@ def _main(way_out: str, port: str, *argv: str) -> int:
     except OSError as error:
         return foreground.failed_to_start(argv[0], error)
     relay.serve(listener, partial(_reach, way_out))
-    with foreground.forwarding(partial(foreground.deliver, agent.pid)):
-        # As process 1 this inherits every orphan, and has to collect them.
-        while (ended := os.wait())[0] != agent.pid:
-            pass
-    return foreground.shell_status(os.waitstatus_to_exitcode(ended[1]))
+    # Process 1 inherits every orphan.
+    return foreground.attend(agent, collect_orphans=True)
 
 
 if __name__ == "__main__":
