@@ -4,7 +4,7 @@ import asyncio
 import getpass
 import os
 import time
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -33,6 +33,11 @@ class News:
     trouble: str = ""
     """Why the store cannot be read. The feed keeps trying."""
 
+    def waiting(self, before: Iterable[Approval]) -> list[Approval]:
+        """All the calls that wait, given those that did at the last look."""
+        known = {approval.id: approval for approval in (*before, *self.approvals)}
+        return [known[name] for name in self.held]
+
 
 class Seat:
     """Acts in the name of the user who runs this process."""
@@ -42,18 +47,22 @@ class Seat:
         self.audit = Audit(store.db)
         self.name = f"{_user()} ({place})"
 
-    async def feed(self, query: Query, after: int) -> AsyncGenerator[News]:
-        """News as it comes, and at least every two seconds. The operator is attached for as long as it is read."""
+    async def feed(self, query: Query, after: int, present: Callable[[], bool] = lambda: True) -> AsyncGenerator[News]:
+        """News as it comes, and at least every two seconds.
+
+        The operator is attached for as long as the feed is read and they are `present`.
+        """
         operator, tail = new_id(), Tail(self.audit, query, after)
         held: list[str] = []
-        attended = float("-inf")
+        beat, attached = float("-inf"), False
         try:
             while True:
-                if due := time.monotonic() - attended >= _ATTEND_SECONDS:
-                    attended = time.monotonic()
+                if due := time.monotonic() - beat >= _ATTEND_SECONDS or present() != attached:
+                    beat = time.monotonic()
                 try:
-                    if due:
-                        await self._store.approvals.attend(operator)
+                    if due and (attached or present()):
+                        attached = present()
+                        await (self._store.approvals.attend if attached else self._store.approvals.leave)(operator)
                     news = await self._news(tail, held)
                 except StoreError as error:
                     news = News([], [], [], str(error))
@@ -62,8 +71,9 @@ class Seat:
                 held = news.held
                 await asyncio.sleep(POLL_SECONDS)
         finally:
-            with suppress(StoreError):
-                await self._store.approvals.leave(operator)
+            if attached:
+                with suppress(StoreError):
+                    await self._store.approvals.leave(operator)
 
     async def answer(self, approval: str, answer: Answer, note: str = "") -> bool:
         """Settle a held call. False if someone else was first, or it is no longer held."""

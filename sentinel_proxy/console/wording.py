@@ -39,6 +39,19 @@ def why(entry: Entry) -> str:
     return visible(" · ".join(filter(None, parts)))
 
 
+def findings(entry: Entry) -> Iterator[tuple[str, str]]:
+    """The evidence on a call, as a heading and a line each."""
+    detail = entry.detail
+    rows = [("Why", detail["reason"]), ("Safer", detail["safer"])]
+    rows += [("Effect", " ".join((f"{each['kind']}:", each["action"], *each["targets"]))) for each in detail["effects"]]
+    if span := detail["span"]:
+        rows.append(("Source", f"“{span['text']}”, read in {span['origin']}"))
+    rows += [("Finding", line) for line in detail["evidence"]]
+    shares = ", ".join(f"{share:.0%} {name.replace('_', ' ')}" for name, share in detail["shares"].items() if share)
+    rows.append(("Intent", f"{shares}; risk {entry.risk:.2f} of 2"))
+    return ((heading, visible(line)) for heading, line in rows if line)
+
+
 def payload(arguments: Json) -> Iterator[str]:
     """A call's arguments in full. A text of several lines keeps them, each behind a bar that it cannot forge."""
     for name, value in arguments.items():
