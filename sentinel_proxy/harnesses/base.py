@@ -89,6 +89,10 @@ class Harness:
         """Whether the tool is built into the agent. The descriptions of all others are screened."""
         return False
 
+    def rejected_call(self, call: Call, tools: Iterable[Tool], reference: str) -> Call | None:
+        """A stand-in for `call` that holds `reference`, and that the agent is sure to reject without giving up."""
+        return None
+
     def answers(self, call: Call, output: Output) -> Iterable[tuple[str, str]]:
         """Each question and the user's answer to it, if `call` is this agent's tool for asking the user."""
         return ()

@@ -1,4 +1,4 @@
-"""Cline, and its forks Roo Code and Kilo Code, with tool calls or with tools written as XML."""
+"""Cline's editor extension, and its forks Roo Code and Kilo Code, with tool calls or with tools written as XML."""
 
 import re
 from collections.abc import Iterable, Mapping

@@ -58,12 +58,13 @@ class Codex(Harness):
         stated = (_folders(text) for texts in (closing, turns.opening(conversation)) for text in texts)
         compacting = any(text.label == "compaction_trigger" or text.text.startswith(_COMPACT) for text in closing[:1])
         parent = headers.get("x-codex-parent-thread-id", "")
+        titling = '"thread_source":"thread_title"' in headers.get("x-codex-turn-metadata", "")
         return Context(
             folders=next(filter(None, stated), ()),
             thread=headers.get("thread-id") or headers.get("session-id") or headers.get("session_id", ""),
             parent=parent,
             sub_agent=bool(parent) or headers.get("x-openai-subagent", "compact") != "compact",
-            side="summary" if compacting else "",
+            side="summary" if compacting else "other" if titling else "",
         )
 
     def parts(self, text: Text, conversation: Conversation, turn: int) -> Iterable[Part]:
