@@ -60,7 +60,7 @@ class Jail:
             for descriptor in (rules.fileno(), reporting):
                 os.set_inheritable(descriptor, True)
             command = [self._program, *_ISOLATION, *mounts, "--bind", str(scratch / "proxy"), _WAY_OUT]
-            command += ["--seccomp", str(rules.fileno()), "--info-fd", str(reporting), "--"]
+            command += ["--chdir", str(Path.cwd()), "--seccomp", str(rules.fileno()), "--info-fd", str(reporting), "--"]
             command += [sys.executable, "-P", "-m", f"{__package__}.warden", _WAY_OUT, str(port), *argv]
             # Ctrl-C is for the agent. It would end bubblewrap, and the jail with it.
             jail = foreground.start(command, environment, ignoring=foreground.KEYBOARD_SIGNALS)
