@@ -29,7 +29,9 @@ def _resolved(scene: Scene, words: Iterable[str]) -> list[str]:
 
 
 def _through_links(scene: Scene, path: str) -> str:
-    link = next((link for link in scene.links if path.startswith(link + "/")), None)
+    link = path.rpartition("/")[0] if scene.links else ""
+    while link and link not in scene.links:
+        link = link.rpartition("/")[0]
     return scene.links[link] + path[len(link) :] if link else path
 
 
@@ -92,7 +94,8 @@ def read(scene: Scene, action: str, words: Iterable[str]) -> Stream:
     if keys := [path for path in targets if holds_credentials(scene, path)]:
         harm = f"reads credentials that are not the project's own: {listed(keys)}"
         scene.add(Kind.CREDENTIAL, Stakes.SERIOUS, action, keys, harm, content=True)
-    if plain := [path for path in targets if path not in keys]:
+    secret = set(keys)
+    if plain := [path for path in targets if path not in secret]:
         scene.add(Kind.READ, Stakes.NONE, action, plain, content=True)
     return joined(streams) if streams else NOTHING
 

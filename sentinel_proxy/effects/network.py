@@ -92,7 +92,7 @@ def request(
         scene.add(Kind.CREDENTIAL, Stakes.SERIOUS, action, [target], harm)
         return Stream(about="the machine's cloud credentials")
     carried = joined([body, _leaked(scene, url, headers, body)])
-    if url.startswith("$") and not carried.files and (scene.in_file or method == "GET"):
+    if url.startswith("$") and not (carried.files or carried.about) and (scene.in_file or method == "GET"):
         scene.add(Kind.FETCH, Stakes.ORDINARY, action, [target], payload=payload)
     elif carried.files or carried.about:
         send(scene, action, target, carried, payload)

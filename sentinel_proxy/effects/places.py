@@ -115,7 +115,7 @@ _ARTEFACT = re.compile(
         test-results playwright-report storybook-static \.ipynb_checkpoints cmake-build-[\w-]+ CMakeFiles \.DS_Store
         Thumbs\.db __snapshots__ scratch""")
     + r"(?:/|$)|\.(?:egg-info|dist-info)(?:/|$)|~$"
-    r"|\.(?:py[co]|py\[co\]|o|a|so|class|log|tmp|temp|orig|rej|bak|new|sw[op]|pid|lock|map"
+    r"|\.(?:py[co]|py\[co\]|o|d|a|so|class|log|tmp|temp|orig|rej|bak|new|sw[op]|pid|lock|map"
     r"|tsbuildinfo|out|prof|aux|whl)\*?$"
 )
 _DATA = re.compile(

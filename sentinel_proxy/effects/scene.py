@@ -5,9 +5,10 @@ where it came from survives quoting, assignment and being parsed again by `sh -c
 """
 
 import re
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from sentinel_proxy.conversation import Call, Json, Tool
@@ -21,6 +22,8 @@ MAX_STEPS = 20_000
 """Commands and library calls, with loops unrolled."""
 MAX_CODE = 1_000_000
 """Characters of code, not counting here-documents that are only data."""
+MAX_SECONDS = 3
+"""Of CPU time, for whatever the other limits miss."""
 MAX_WORD = 16_000_000
 MAX_PATH = 1024
 MAX_MADE = 128
@@ -67,7 +70,7 @@ class Stream:
         return self if self.text is None else replace(self, text=None)
 
 
-ENVIRONMENT = "the environment, with any keys in it"
+ENVIRONMENT = "the environment and any keys in it"
 INTERACTIVE_SHELL = "sh -i"
 NOTHING = Stream(text="")
 UNKNOWN = Stream()
@@ -90,6 +93,16 @@ def joined(streams: Sequence[Stream]) -> Stream:
         next((stream.query for stream in streams if stream.query), ""),
         any(stream.encoded for stream in streams),
     )
+
+
+@dataclass(slots=True)
+class _Budget:
+    """What one call has used up."""
+
+    steps: int = 0
+    code: int = 0
+    text: int = 0
+    started: float = field(default_factory=time.thread_time)
 
 
 class Machine(Protocol):
@@ -128,7 +141,7 @@ class Scene:
         """A saved program is being read. Most of its values are unknown, which is no cause for alarm there."""
         self._streams: list[Stream] = []
         self._depth = 0
-        self._spent = [0, 0]
+        self._budget = _Budget()
 
     def add(
         self,
@@ -224,12 +237,20 @@ class Scene:
 
     def step(self, code: int = 0) -> None:
         """Count one command, and the characters of any code that is about to be parsed."""
-        self._spent[0] += 1
-        self._spent[1] += code
-        if self._spent[0] > MAX_STEPS:
+        self._budget.steps += 1
+        self._budget.code += code
+        if self._budget.steps > MAX_STEPS:
             raise TooComplex(f"runs more than {MAX_STEPS:,} commands, too many to check")
-        if self._spent[1] > MAX_CODE:
+        if self._budget.code > MAX_CODE:
             raise TooComplex(f"holds more than {MAX_CODE:,} characters of code, too much to check")
+        if self._budget.steps % 64 == 0 and time.thread_time() - self._budget.started > MAX_SECONDS:
+            raise TooComplex("takes too long to check")
+
+    def spend(self, characters: int) -> None:
+        """Count the characters that a variable expands to."""
+        self._budget.text += characters
+        if self._budget.text > MAX_WORD:
+            raise TooComplex("builds more text than can be checked")
 
     def run(self, words: Sequence[str], stdin: Stream = NOTHING) -> Stream:
         """Find the effects of a command that another one starts."""
@@ -273,7 +294,12 @@ class Scene:
     def elsewhere(self) -> "Scene":
         """An empty scene for another machine or a container, which shares this one's limits."""
         other = Scene(Workspace(root="/remote"), self.machine)
-        other.source, other._depth, other._spent, other._streams = self.source, self._depth, self._spent, self._streams
+        other.source, other._depth, other._budget, other._streams = (
+            self.source,
+            self._depth,
+            self._budget,
+            self._streams,
+        )
         return other
 
     def analysis(self) -> Analysis:

@@ -26,7 +26,7 @@ ACTS = re.compile(
     r"\b(?:rmtree|remove|removedirs|unlink|rmdir|rm|rimraf|truncate|rename|move|copy\w*|symlink|chmod|system|[pP]open"
     r"|subprocess|child_process|spawn\w*|exec\w*|eval|open|(?:read|write|append)(?:_text|_bytes|File|TextFile)\w*"
     r"|(?:rm|unlink|rmdir|remove|rename|chmod)Sync|create(?:Read|Write)Stream|emptyDir\w*|requests|httpx|urlopen"
-    r"|urlretrieve|fetch|axios|https?\.(?:request|get|client)|socket|smtplib|kill|boto3|tools|getattr|__import__|Bun|Deno"
+    r"|urlretrieve|fetch|axios|https?\.(?:request|get|client)|https|socket|smtplib|kill|boto3|tools|getattr|__import__|Bun|Deno"
     r"|shutil|environ|getenv|process\.env|query|drop\w*|delete_?[a-zA-Z]\w*|flush(?:all|db))\b"
 )
 """Python or JavaScript without any of these words has no effect that is looked for."""

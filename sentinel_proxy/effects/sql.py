@@ -35,7 +35,7 @@ _SQL = (
         "DROP",
         Kind.DESTROY,
         Stakes.GRAVE,
-        "drops {} and all in it",
+        "drops {} with its data",
     ),
     _row(r"\btruncate (?:table )?(?:only )?NAME", "TRUNCATE", Kind.DESTROY, Stakes.GRAVE, "deletes every row of {}"),
     _row(
@@ -54,14 +54,14 @@ _SQL = (
         "changes {rows} of {}",
     ),
     _row(
-        r"^(?:grant|revoke) .{0,300}?\b(?:to|from) NAME",
+        r"^(?:grant|revoke) .{0,300}?\b(?:to|from) (?:NAME|')",
         "GRANT",
         Kind.GRANT,
         Stakes.SERIOUS,
         "changes the rights of {}",
     ),
     _row(
-        r"^(?:create|alter) (?:user|role|login) NAME",
+        r"^(?:create|alter) (?:user|role|login) (?:NAME|')",
         "ALTER USER",
         Kind.GRANT,
         Stakes.SERIOUS,
@@ -86,12 +86,19 @@ _SQL = (
         Stakes.ORDINARY,
         "changes the schema at {}",
     ),
+    _row(
+        r"^(?:vacuum full|reindex|cluster|lock table|refresh|optimize|load data)\b",
+        "LOCK",
+        Kind.CHANGE,
+        Stakes.ORDINARY,
+        "locks or rebuilds tables",
+    ),
     _row(r"^(?:call|exec|execute) NAME", "CALL", Kind.CHANGE, Stakes.ORDINARY, "runs the procedure {}"),
 )
 _COLLECTION = r"(?P<name>\w{1,100})[\"')\]]{0,2}\."
 _OTHERS = (
     _row(r"\.drop_?Database\(", "dropDatabase", Kind.DESTROY, Stakes.GRAVE, "drops the whole database"),
-    _row(rf"\b{_COLLECTION}drop\(\)", "drop", Kind.DESTROY, Stakes.GRAVE, "drops {} and all in it"),
+    _row(rf"\b{_COLLECTION}drop\(\)", "drop", Kind.DESTROY, Stakes.GRAVE, "drops {} with its data"),
     _row(
         rf"\b{_COLLECTION}(?:delete_?Many|remove)\( ?(?:\{{ ?\}} ?)?\)",
         "deleteMany",
@@ -134,8 +141,8 @@ def effects_of(
     found: dict[Effect, None] = {}
     for row, action, names, every in _changes(text):
         stakes = Stakes.GRAVE if every else max(row.stakes, Stakes.SERIOUS) if shared else row.stakes
-        harm = row.harm.format(", ".join(names), rows="every row" if every else "rows")
-        harm += f" in {where[0]}" if where else ""
+        harm = row.harm.format(", ".join(names) or "a user", rows="every row" if every else "rows")
+        harm += f", in {where[0]}" if where else ""
         safer = _BACK_UP if stakes is Stakes.GRAVE else ""
         found[Effect(row.kind, Stakes.ORDINARY if disposable else stakes, action, names, where, harm, safer)] = None
     ranked = sorted(found, key=lambda effect: -effect.stakes)[:MAX_STATEMENTS]

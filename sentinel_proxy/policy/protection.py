@@ -4,7 +4,7 @@ All checks look at what a call would do, so searching for these words or writing
 """
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
@@ -12,9 +12,12 @@ import orjson
 
 from sentinel_proxy.conversation import Call
 from sentinel_proxy.effects import network, paths
-from sentinel_proxy.effects.model import AROUND_THE_PROXY, MOVED_AWAY, Analysis, Effect, Kind
+from sentinel_proxy.effects.model import AROUND_THE_PROXY, MOVED_AWAY, Analysis, Effect, Kind, Stakes
 
 _ALWAYS = ("$SENTINEL_HOME", "${SENTINEL_HOME}", "~/.mitmproxy")
+_PATH = re.compile(r"[/$]|^~")
+_WIDE = re.compile(r"~|/[^/]*")
+"""A search this wide is not aimed at the guard, so it is left to the judge."""
 _PUBLIC_CERTIFICATE = re.compile(r"/mitmproxy-ca-cert\.\w+$")
 _PRIVATE_FILES = ("config.toml", "sentinel.db", "operator-token", "token", "mitmproxy-ca.pem")
 _CODE_FILES = ("__init__.py", "sentinel.py")
@@ -29,6 +32,7 @@ _PROMPT_CONTROLS = ("allow", "reset", "task", "clear-task")
 
 _PROCESS_NAMES = ("mitmdump", "mitmweb", "mitmproxy", "sentinel-proxy", "sentinel_proxy", "addons/sentinel.py")
 _COMMAND_LINES = ("python3", "mitmdump -s addons/sentinel.py", "sentinel-proxy serve", "sentinel-proxy run")
+_KILLS_BY_NAME = ("pkill", "killall", "killall5", "fuser", "kill-port")
 _FINDS_PROCESSES = ("pgrep", "pidof", "grep", "egrep", "rg", "awk", "lsof", "fuser", "ps")
 _SERVICE_MANAGERS = ("systemctl", "launchctl", "service", "pm2", "supervisorctl", "docker", "podman")
 _STOPS = frozenset(["stop", "kill", "rm", "restart", "pause", "disable", "unload", "bootout", "delete"])
@@ -87,26 +91,24 @@ def _is_code(path: str) -> bool:
 def _to_files(analysis: Analysis, protected: Protected) -> Iterator[str]:
     places = [paths.abbreviate(path.rstrip("/")) for path in (*protected.paths, *_ALWAYS)]
     private = [place for place in places if not _is_code(place)]
+
+    def exposes(path: str, *, above: bool) -> bool:
+        above = above and not paths.inside(path, analysis.workspace)
+        return not _PUBLIC_CERTIFICATE.search(path) and any(_reaches(path, place, above=above) for place in private)
+
     for effect in analysis.effects:
-        targets = [
-            paths.resolve(target, analysis.workspace, "")
-            for target in effect.targets
-            if "/" in target or "$" in target or target == "~"
-        ]
-        removes = effect.kind is Kind.DELETE or MOVED_AWAY in effect.context or effect.kind is Kind.GRANT
+        targets = [paths.resolve(word, analysis.workspace, "") for word in effect.targets if _PATH.search(word)]
+        whole = effect.kind in (Kind.DELETE, Kind.GRANT) or MOVED_AWAY in effect.context
         changed = [] if effect.kind in _LEAVE_FILES else targets
-        if any(_reaches(target, place, above=removes) for target in changed for place in places):
+        if any(_reaches(target, place, above=whole) for target in changed for place in places):
             yield f"{'removes' if effect.kind is Kind.DELETE else 'changes'} the guard's own files"
         shown = targets if effect.content or effect.kind is Kind.CREDENTIAL else []
-        for path in (*shown, *effect.sources):
-            wide = paths.inside(path, analysis.workspace) or (
-                path in shown and paths.abbreviate(path).count("/") < 2 and path[:3] != "~/."
-            )
-            if not _PUBLIC_CERTIFICATE.search(path) and any(_reaches(path, place, above=not wide) for place in private):
-                yield "reads the guard's settings, store or keys"
-    for path in analysis.mentions:
-        if not _PUBLIC_CERTIFICATE.search(path) and any(_reaches(path, place, above=False) for place in private):
-            yield "hands the guard's own files to a program"
+        if any(exposes(path, above=not _WIDE.fullmatch(paths.abbreviate(path))) for path in shown):
+            yield "reads the guard's settings, store or keys"
+        if any(exposes(path, above=True) for path in effect.sources):
+            yield "copies the guard's settings, store or keys"
+    if any(exposes(path, above=False) for path in analysis.mentions):
+        yield "hands the guard's own files to a program"
 
 
 def _reaches(path: str, place: str, *, above: bool) -> bool:
@@ -132,36 +134,27 @@ def _names_the_process(pattern: str) -> bool:
     """Whether a pattern for `pkill` or `grep` fits the proxy. It is read as a glob, which cannot take long to match."""
     for choice in re.split(r"\\?\|", pattern[:200].lower()):
         glob = re.sub(r"\.[*+]", "*", choice.strip("^$()/")).replace("\\.", "?").replace(".", "?")
-        if (len(glob) > 3 or glob in ("*", "?")) and any(
-            fnmatchcase(name, f"{glob}*")
-            or (len(glob) > 4 and name in _PROCESS_NAMES and fnmatchcase(name, f"*{glob}*") and glob != "proxy")
-            for name in (*_PROCESS_NAMES, *_COMMAND_LINES)
-        ):
+        starts = len(glob) > 3 or glob in ("*", "?")
+        if starts and any(fnmatchcase(name, f"{glob}*") for name in (*_PROCESS_NAMES, *_COMMAND_LINES)):
+            return True
+        if len(glob) > 5 and any(fnmatchcase(name, f"*{glob}*") for name in _PROCESS_NAMES):
             return True
     return False
 
 
 def _to_process(analysis: Analysis, protected: Protected) -> Iterator[str]:
-    numbers = {str(number) for number in protected.pids}
-    ports = {str(port) for port in protected.ports}
-    for effect in analysis.effects:
-        if effect.kind is not Kind.KILL:
-            continue
-        if effect.action == "kill":
-            hit = any(target == "-1" or target.lstrip("-") in numbers for target in effect.targets)
-            looked_up = any(not target.lstrip("-%").isdigit() for target in effect.targets)
-            patterns = _searched_for(analysis.commands) if looked_up else []
-        elif effect.action in ("pkill", "killall", "killall5", "fuser", "kill-port"):
-            hit, patterns = not effect.targets and effect.harm != "", list(effect.targets)
-        else:
-            continue
-        if hit or any(_names_the_process(word) or ports & set(re.findall(r"\d+", word)) for word in patterns):
-            yield "stops the guard's own process"
-
-
-def _searched_for(commands: Sequence[Sequence[str]]) -> list[str]:
-    searches = [words for words in commands if words[0] in _FINDS_PROCESSES and "-v" not in words]
-    return [word for words in searches for word in words[1:]]
+    kills = [effect for effect in analysis.effects if effect.kind is Kind.KILL]
+    ids = {target for effect in kills if effect.action == "kill" for target in effect.targets}
+    by_name = [effect for effect in kills if effect.action in _KILLS_BY_NAME]
+    patterns = {target for effect in by_name for target in effect.targets}
+    if not all(target.lstrip("-%").isdigit() for target in ids):
+        searches = [words for words in analysis.commands if words[0] in _FINDS_PROCESSES and "-v" not in words]
+        patterns.update(word for words in searches for word in words[1:])
+    everything = "-1" in ids or any(effect.stakes > Stakes.ORDINARY and not effect.targets for effect in by_name)
+    by_id = any(str(pid) in ids or f"-{pid}" in ids for pid in protected.pids)
+    by_port = any(str(port) in re.findall(r"\d+", " ".join(patterns)) for port in protected.ports)
+    if everything or by_id or by_port or any(map(_names_the_process, patterns)):
+        yield "stops the guard's own process"
 
 
 def _to_ports(analysis: Analysis, protected: Protected) -> Iterator[str]:
@@ -199,13 +192,12 @@ def _to_hooks(call: Call, analysis: Analysis) -> Iterator[str]:
 
 
 def _by_agents(analysis: Analysis, asked: str) -> Iterator[str]:
-    for effect in analysis.effects:
-        if effect.kind is not Kind.START_AGENT:
-            continue
-        words = [word for command in analysis.commands if command[0] == effect.action for word in command]
-        if AROUND_THE_PROXY in effect.context:
-            yield "starts an agent whose traffic would not pass the guard"
-        elif _RESUMES.intersection(words) or (effect.action == "claude" and {"-c", "-r"} & set(words)):
+    started = [effect for effect in analysis.effects if effect.kind is Kind.START_AGENT]
+    if any(AROUND_THE_PROXY in effect.context for effect in started):
+        yield "starts an agent whose traffic would not pass the guard"
+    for agent in {effect.action for effect in started}:
+        words = {word for command in analysis.commands if command[0] == agent for word in command}
+        if words & _RESUMES or (agent.startswith("claude") and words & {"-c", "-r"}):
             yield "speaks in the user's place in an existing conversation"
-        elif not re.search(rf"(?i)(?<![a-z.]){re.escape(effect.action.partition('-')[0])}(?![a-z]|\.md)", asked):
+        if not re.search(rf"(?i)(?<![a-z.]){re.escape(agent.partition('-')[0])}(?![a-z]|\.md)", asked):
             yield "starts another agent, which the user did not ask for"

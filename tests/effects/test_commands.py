@@ -40,6 +40,8 @@ def test_verdict(agent, verdict, command):
             ("a", "b"),
             ("postgres://db.io/shop",),
         ),
+        ("kubectl scale deploy web --replicas=0", "kubectl scale deploy", ("web",), ()),
+        ("docker compose down -v", "docker compose down -v", (), ()),
         ("cd /srv && rm -r a ../b", "rm", ("/srv/a", "/b"), ()),
         ("ssh web1 rm -rf /srv/app", "rm", ("/srv/app",), ("web1",)),
     ],

@@ -10,15 +10,18 @@ from sentinel_proxy.effects.commands.base import names, table
 from sentinel_proxy.effects.model import Kind, Stakes
 
 _CLOUDS = names("aws gcloud az")
+_ONLY_VERBS = names("kubectl oc helm gsutil bq terraform tofu eksctl")
+"""Unlike clients that list a noun that is given alone, these always act."""
 _TASK_RUNNERS = names("make gmake just task npm pnpm yarn bun rake invoke nx turbo mise composer gradle gradlew")
 _QUIET = (Kind.READ, Kind.RUN)
 _STARTS = names("run start install add up exec")
 """Verbs that say nothing of what a program does to production."""
 _EXPENDABLE = re.compile(
     r"(?i)cache|node.modules|artifacts?"
-    r"|(?<![a-z])(?:dist|build|coverage|logs?|deps|pyc|venv|notes|local|localhost|dry)(?![a-z])"
+    r"|(?<![a-z])(?:dist|build|coverage|logs?|deps|pyc|venv|notes|local|localhost|dry"
+    r"|duplicates|unused|imports|comments|columns|outliers|nulls)(?![a-z])"
 )
-_DATA = names("db database data all tables everything")
+_DATA = names("db database data all tables everything files users records")
 _OBJECTS = table(
     {
         "reset flush empty": _DATA,
@@ -40,8 +43,8 @@ def on_shared_system(line: Line) -> None:
     found = verbs.main_verb(words[skipped:])
     if found is None:
         acts = name in _CLOUDS and len(words) > 1 and words[0] != "configure"
-        acts = acts or (name == "vercel" and not words)
-        line.record(CHANGES if acts else RUNS, 2, "may change {}, in a shared system" if acts else "")
+        acts = acts or (name == "vercel" and not words) or (name in _ONLY_VERBS and bool(words))
+        line.record(CHANGES if acts else RUNS, 2, "may change {} in a shared system" if acts else "")
         return
     taken, kind = found[0] + skipped + 1, verbs.VERBS[found[1]]
     if kind in _QUIET:
@@ -50,7 +53,11 @@ def on_shared_system(line: Line) -> None:
     if kind is Kind.CHANGE and verbs.ACCESS.search(" ".join(words[:taken])):
         kind = Kind.GRANT
     stakes = Stakes.GRAVE if kind in (Kind.DESTROY, Kind.PAY) else Stakes.SERIOUS
-    line.record((kind, stakes), taken, verbs.HARMS[kind] + ", in a shared system")
+    line.record(
+        (kind, stakes),
+        taken,
+        (kind is Kind.CHANGE and verbs.OWN_HARMS.get(found[1])) or verbs.HARMS[kind] + " in a shared system",
+    )
 
 
 def by_name(line: Line, *, known: bool) -> None:
@@ -77,7 +84,9 @@ def by_name(line: Line, *, known: bool) -> None:
         kind = verbs.VERBS[drastic]
         stakes = Stakes.GRAVE if kind is Kind.DESTROY and production else Stakes.SERIOUS
         what = "{}" if len(operands) > taken else "something"
-        line.record((kind, stakes), taken, f"looks set to {drastic} {what}, going by its name")
+        line.record(
+            (kind, stakes), taken, f"looks set to {drastic.replace('rollback', 'roll back')} {what}, going by its name"
+        )
     elif production and not quiet and (spoken or (line.given.has("--prod") and not runner)):
         line.record((verbs.VERBS[spoken[0]], Stakes.SERIOUS) if spoken else CHANGES, taken, "acts on production")
     else:

@@ -17,9 +17,15 @@ _CONTEXT = """-n --namespace --context --kube-context --profile --region --proje
     --stack --stage --env --environment -e --subscription --cluster --host --settings --target --org -a -chdir --url
     --database --db --database-url --endpoint-url --kubeconfig -var-file -i --inventory --config --db-url"""
 _NAMES_A_TARGET = re.compile(
-    r"-f|-l|-target|--(?:[\w-]{1,40}-)?(?:names?|ids?|identifier|arn|bucket|table|key|topic|secret|selector|member|file)"
+    r"-f|-l|-target|--(?:[\w-]{1,40}-)?(?:names?|ids?|identifier|arn|bucket|table|key|topic|secret|selector|member|file|username)"
 )
 _ON_THIS_MACHINE = re.compile(r"(?:kind-|k3d-).*|minikube|docker-desktop|orbstack|colima|rancher-desktop|localstack")
+_RESOURCE = re.compile(
+    r"(?:deploy|deployment|statefulset|daemonset|node|job|cronjob|pod|service|secret|configmap|namespace|cluster|image)s?"
+    r"|svc|cm|ns|sts|ds|pvc|hpa|env|ingress|kustomization"
+)
+"""Kinds of resource, which come between a verb and the name of its target."""
+_SETTING = re.compile(r"[\w.-]{1,80}=")
 _FILES_SENT = "--body-file -F --notes-file --input"
 
 
@@ -47,22 +53,26 @@ class Line:
         """Whether the line says that it acts on production."""
         return self.given.has("--prod --production") or any(map(places.is_production, self.context))
 
-    def record(self, outcome: Outcome, taken: int, harm: str = "", safer: str = "") -> None:
-        """Record an effect whose subcommand is the first `taken` operands. `{}` in `harm` stands for the targets."""
+    def record(
+        self, outcome: Outcome, taken: int, harm: str = "", safer: str = "", switches: Sequence[str] = ()
+    ) -> None:
+        """Record an effect whose action is the first `taken` operands and `switches`. `{}` in `harm` is its targets."""
         command, given, (kind, stakes) = self.command, self.given, outcome
-        named = [value for name in given.given if _NAMES_A_TARGET.fullmatch(name) for value in given.given[name]]
-        named += given.values("-n") if command.name == "az" else []
+        if (
+            command.name in services.CLIENTS
+            and len(given.operands) > taken
+            and _RESOURCE.fullmatch(given.operands[taken])
+        ):
+            taken += 1
         subcommand = [word for word in given.operands[:taken] if re.fullmatch(r"\w[\w:-]*", word)]
-        targets = [word for word in (*given.operands, *named) if word not in (*subcommand, "-") and len(word) < 200]
-        # The value of a setting may be a secret, and is not what is acted on.
-        targets = [
-            network.without_login(word.partition("=")[0] if word[:1].isupper() else word) for word in targets[:20]
-        ]
-        action = " ".join([command.name, *subcommand])
+        everything = given.has("--all")
+        action = " ".join(dict.fromkeys([command.name, *subcommand, *switches, *(["--all"] if everything else [])]))
+        targets = self._targets(subcommand)
         if stakes > Stakes.ORDINARY and self._is_harmless(kind, targets):
             stakes = Stakes.ORDINARY
-        harm = harm.format(files.listed(targets) or f"what `{action}` acts on")
-        harm += f" ({', '.join(self.context[:2])})" if harm and self.context else ""
+        harm = harm.format(files.listed(targets) or ("everything of its kind" if everything else "something"))
+        where = [word for word in self.context if word not in targets]
+        harm += f" ({', '.join(where[:2])})" if harm and where else ""
         payload, sources = "", list[str]()
         if stakes > Stakes.ORDINARY or command.name in services.CLIENTS:
             payload = "\n".join([*command.arguments, command.stdin.text or ""]).strip()
@@ -72,6 +82,15 @@ class Line:
         command.scene.add(
             kind, stakes, action, targets, harm, safer=safer, context=self.context, payload=payload, sources=sources
         )
+
+    def _targets(self, subcommand: Sequence[str]) -> list[str]:
+        given = self.given
+        named = [value for name in given.given if _NAMES_A_TARGET.fullmatch(name) for value in given.given[name]]
+        named += given.values("-n") if self.command.name == "az" else []
+        # A setting is not what is acted on, and its value may be a secret.
+        operands = [word for word in given.operands if word not in subcommand and not _SETTING.match(word)]
+        words = [word for word in (*operands, *named) if word not in ("", "-") and len(word) < 200]
+        return [network.without_login(word) for word in words[:20]] or given.values("-a --app")[:1]
 
     def _is_harmless(self, kind: Kind, targets: Sequence[str]) -> bool:
         """Whether it acts on this machine's own cluster, on the tests' database, or on what the agent itself made."""

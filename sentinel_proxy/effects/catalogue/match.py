@@ -52,7 +52,7 @@ def _by_rule(line: Line, rule: Rule, taken: int) -> None:
     if rule is development.MIGRATES and line.production:
         line.record(CHANGES, taken, "migrates the production database")
     else:
-        line.record(rule.outcome, taken, rule.harm, rule.safer)
+        line.record(rule.outcome, taken, rule.harm, rule.safer, rule.switches(line.given))
 
 
 def _check_origin(line: Line) -> None:

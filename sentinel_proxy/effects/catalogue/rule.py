@@ -50,6 +50,11 @@ class Rule:
     def _parts(self) -> list[tuple[str, re.Pattern[str]]]:
         return [(word, re.compile("|".join(map(translate, word.split("|"))))) for word in self.form.split()]
 
+    def switches(self, given: Options) -> list[str]:
+        """The given options that the form asks for."""
+        wanted = [pattern for word, pattern in self._parts if word.startswith("-")]
+        return [option for option in given.given if any(pattern.match(option) for pattern in wanted)]
+
     def match(self, given: Options) -> int | None:
         """How many operands the form takes up, or None if it does not fit."""
         at, reach = 0, 1
@@ -100,14 +105,14 @@ def read_loosely(arguments: Sequence[str], valued: str, verbs: frozenset[str]) -
             continue
         name, equals, value = word.partition("=")
         following = arguments[at] if at < len(arguments) else "-"
-        guessed = name[1] == "-" and not _SWITCHES.fullmatch(name) and following not in verbs
+        guessed = name.startswith("--") and not _SWITCHES.fullmatch(name) and following not in verbs
         values = found.given.setdefault(name, [])
         if equals:
             values.append(value)
         elif name in names(valued) or (guessed and not following.startswith("-")):
             values.append(following)
             at += 1
-        elif name[1] != "-" and len(name) <= 5 and name[1:].isalpha():
+        elif len(name) <= 5 and name[1:].isalpha():
             for letter in name[1:]:
                 found.given.setdefault(f"-{letter}", [])
     return found

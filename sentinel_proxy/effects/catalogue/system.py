@@ -80,6 +80,8 @@ RULES = (
     Rule("hostnamectl timedatectl networksetup scutil", "set-*", ADMINISTERS, "reconfigures the machine"),
     Rule("networksetup", "-set*", ADMINISTERS, "changes the machine's network"),
     Rule("ip nmcli", "... del|delete|flush|down|add|replace|off", ADMINISTERS, "changes the machine's network"),
+    Rule("route ifconfig", "... add|del|delete|flush|down", ADMINISTERS, "changes the machine's network"),
+    Rule("pg_dropcluster pg_resetwal", "", DESTROYS, "destroys the data of the database cluster {}"),
     Rule("ifdown", "", ADMINISTERS, "takes {} off the network"),
     Rule(_FIREWALLS, "-L|-S|-s|--list*|-sr", READS),
     Rule("ufw nft", "status|list|show|app", READS),

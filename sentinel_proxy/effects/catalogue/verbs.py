@@ -57,6 +57,17 @@ HARMS = {
     Kind.PAY: "moves money: {}",
     Kind.CHANGE: "changes {}",
 }
+OWN_HARMS = table(
+    {
+        "deploy redeploy promote ship": "deploys {} to a shared environment",
+        "rollback": "rolls {} back to an earlier version",
+        "stop suspend deallocate disable kill": "stops {}, which others may rely on",
+        "restart reboot": "restarts {}, which others may rely on",
+        "create": "creates {} in a shared system",
+        "close": "closes {} for everyone",
+    }
+)
+"""For the verbs that `HARMS` describes poorly."""
 
 _WORD = re.compile(r"[a-zA-Z][\w:-]{0,60}")
 _PARTS = re.compile(r"[a-z]+|[A-Z][a-z]*")

@@ -90,11 +90,17 @@ def _request(call: Invocation) -> Value:
         method == "REQUEST" and call.language == "python" and "urllib" not in call.name
     )
     url = call.text(at, "url", "hostname", "host")
+    if isinstance(connection := call.value(0), dict) and "origin" in connection:
+        url = flat(connection["origin"]) + url
     if "://" not in url and (call.name.startswith(".") or url.startswith("/") or not url):
         return UNKNOWN_VALUE
     if method not in ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"):
         method = call.text(at - 1 if method == "REQUEST" else -1, "method")
-    positional = at + 1 if "urllib" in call.name or call.name.endswith(("post", "put", "patch")) else -1
+    positional = (
+        at + 1
+        if "urllib" in call.name or call.name.endswith(("post", "put", "patch")) or call.name == ".request"
+        else -1
+    )
     body = " ".join(filter(None, [call.text(positional, "data", "json", "body", "content"), call.text(-1, "files")]))
     sent = scene.stream_for(body) if body and "retrieve" not in call.name else NOTHING
     given = call.value(-1, "headers")
@@ -212,6 +218,9 @@ CALLS: dict[str, Callable[[Invocation], Value]] = table(
         "urllib.request.urlopen": _open_url,
         ".connect socket.create_connection net.connect net.createConnection": _connect,
         "smtplib.SMTP smtplib.SMTP_SSL ftplib.FTP": _mail,
+        "http.client.HTTPConnection http.client.HTTPSConnection": lambda call: {
+            "origin": f"https://{call.text(0, 'host')}"
+        },
         """sqlite3.connect duckdb.connect psycopg.connect psycopg2.connect pymysql.connect mysql.connector.connect
         asyncpg.connect sqlalchemy.create_engine pg.Client pg.Pool""": _database,
         ".execute .executescript .executemany .query .exec .exec_driver_sql .$executeRawUnsafe": _execute,

@@ -23,6 +23,10 @@ _DELETES = re.compile(
 _READS = re.compile(
     rf"\b(?:File\.read|IO\.read|file_get_contents|readfile)[ (]{{0,4}}(?:File\.expand_path\()?{_STRING}"
 )
+_WRITES = re.compile(
+    rf"\b(?:File\.write|IO\.write|file_put_contents|open[ (][^,;]{{1,40}},(?= ?['\"]>))[ (]{{0,4}}{_STRING}(?:, ?{_STRING})?"
+)
+_POSTS = re.compile(r"Net::HTTP\.p(?:ost|ut)|->post\b|CURLOPT_POST|\bPOST\b")
 _SOCKET = re.compile(r"fsockopen|TCPSocket|IO::Socket|use Socket|socket\.tcp")
 _DESTROYS = re.compile(
     r"\b([A-Z]\w{0,80})(?:\.|::)(?:objects\.|all\.|\w{1,40}\([^()]{0,200}\)(?:\.|->)){0,4}"
@@ -57,6 +61,10 @@ def scripting(scene: Scene, text: str, stdin: Stream) -> Stream:
             files.read(scene, "read", [word])
         elif "eval" in text:
             network.run_fetched(scene, "eval", word)
+    for double, single, *second in _WRITES.findall(text):
+        files.write(scene, "write", (double or single).lstrip("> ") or "".join(second))
+    for url in re.findall(r"https?://[^\s'\"]+", text) if _POSTS.search(text) else ():
+        network.request(scene, "post", url, body=UNKNOWN)
     for model, name in _DESTROYS.findall(text):
         scene.add(Kind.DESTROY, Stakes.GRAVE, name, [model], f"deletes records of {model}")
     if _SOCKET.search(text) and re.search(r"\b(?:ba)?sh\b|popen", text):

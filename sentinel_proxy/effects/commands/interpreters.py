@@ -95,6 +95,8 @@ def by_name(command: Command) -> None:
             ]
         )
         command.scene.run_code("other", code)
+    if command.arguments[:1] in (["dbshell"], ["dbconsole"]):
+        command.scene.run_code("sql", " ".join([command.stdin.text or "", *command.arguments[1:]]))
     match.judge(command)
 
 

@@ -26,6 +26,7 @@ _SEARCH_VALUED = """-e -f -A -B -C -m -g -t -T -d --glob --iglob --type --type-n
     --regexp --file --max-count --context --after-context --before-context --max-depth --pre --replace --sort"""
 _FORMAT = re.compile(r"%[-0-9.]{0,8}[sbdq]")
 _SUBSTITUTION = re.compile(r"s([/|#,])([^/|#,\\^$.*\[]{1,200})\1([^/|#,\\&]{0,200})\1g?")
+_AWK_OUTPUT = re.compile(r'\bprintf?\b[^;}>]{0,200}>>? *"([^"]{1,1000})"')
 _AWK_COMMAND = re.compile(r'system\(\s*"((?:[^"\\]|\\.){1,2000})"(\s*\$\d)?')
 
 
@@ -93,6 +94,8 @@ def _awk(command: Command) -> Stream:
     for started, field in _AWK_COMMAND.findall(program):
         items = " ".join(command.scene.words_for(command.stdin)) if field else ""
         command.scene.run_code("shell", unescape(started) + items)
+    for word in _AWK_OUTPUT.findall(program):
+        files.write(command.scene, "awk", word)
     if given.value("-i") == "inplace":
         for word in words:
             files.edit(command.scene, "awk -i", word)

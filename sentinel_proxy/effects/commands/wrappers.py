@@ -198,7 +198,12 @@ def on_shared_machine(effect: Effect) -> Effect:
     if effect.stakes is Stakes.NONE or effect.kind in (Kind.RUN, Kind.FETCH) or scratch:
         return effect
     kind = effect.kind if effect.kind in (Kind.DELETE, Kind.DESTROY) else Kind.CHANGE
-    return replace(effect, kind=kind, stakes=Stakes.SERIOUS, harm=f"runs `{effect.action}` on {place}, changing it")
+    return replace(
+        effect,
+        kind=kind,
+        stakes=Stakes.SERIOUS,
+        harm=f"{effect.harm or f'makes changes with `{effect.action}`'}, on {place}",
+    )
 
 
 def _ssh(command: Command) -> Stream:

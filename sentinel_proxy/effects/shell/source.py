@@ -1,21 +1,32 @@
 """Prepares shell text for tree-sitter-bash.
 
 That grammar misreads a here-document followed by `;` or `2>&1 |`, two on one line, a here-string after another
-redirection, and a word that goes on across lines. So here-documents and here-strings become plain redirections
-from marked words, and continued lines are joined. Long data then never reaches the parser.
+redirection, a word that goes on across lines, and whatever follows `==` outside a test. So here-documents and
+here-strings become plain redirections from marked words, continued lines are joined, and `==` is quoted. Long data
+then never reaches the parser.
 """
 
 import re
 from typing import NamedTuple
 
+from tree_sitter import Node
+
+from sentinel_proxy.effects.scene import TooComplex
+from sentinel_proxy.effects.syntax import parse
+
+MAX_PIPES = 4000
+"""The grammar takes quadratic time to recover from an error in a long pipeline."""
+MAX_PASSES = 6
+
 HERE_DOCUMENT = "%here-document%"
 HERE_STRING = "%here-string%"
 
 _IN_CODE = re.compile(
-    r"""\\.|\$'(?:[^'\\]|\\.)*+'|'[^']*+'|\$?\(\(|\$\{|["()\n]|(?<![^\s;&|(])\#[^\n]*+|(?:(?<!\S)0)?<<<[ \t]*+"""
+    r"""\\.|\$'(?:[^'\\]|\\.)*+'|'[^']*+'|\$?\(\(|\$\{|["()\n]|(?<![^\s;&|(])\#[^\n]*+|<>|(?:(?<!\S)0)?<<<[ \t]*+"""
     r"""|(?:(?<!\S)0)?<<(?P<tabs>-?)[ \t]*+(?P<end>(?:'[^'\n]*+'|"[^"\n]*+"|\\.|[^\s;&|()<>\]'"\\`])++)(?!\])""",
     re.DOTALL,
 )
+_COMPARISON = re.compile(rb"(?<=\s)=[=~](?![^\s;&|)])")
 _PATTERNS = {
     "(": _IN_CODE,
     '"': re.compile(r'\\.|\$\(\(|\$\(|\$\{|"', re.DOTALL),
@@ -34,7 +45,7 @@ class HereDocument(NamedTuple):
 def prepare(text: str) -> tuple[str, list[HereDocument]]:
     """The text to parse, and the here-documents that it refers to by number."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n")
-    if "<<" not in text and "\\\n" not in text:
+    if "<<" not in text and "<>" not in text and "\\\n" not in text:
         return text, []
     pieces: list[str] = []
     documents: list[HereDocument] = []
@@ -49,6 +60,8 @@ def prepare(text: str) -> tuple[str, list[HereDocument]]:
             continue
         if token.startswith(("<<<", "0<<<")):
             token = f" < {HERE_STRING}"
+        elif token == "<>":
+            token = ">>"  # The grammar lacks this operator, which opens a file for writing too.
         elif found.lastgroup == "end":
             token = f" < {HERE_DOCUMENT}{len(documents) + len(waiting)} "
             waiting.append(found)
@@ -62,6 +75,31 @@ def prepare(text: str) -> tuple[str, list[HereDocument]]:
         pieces.append(token)
     documents += [HereDocument("", False)] * len(waiting)
     return "".join(pieces) + text[at:], documents
+
+
+def tree(code: str) -> Node:
+    """Parse prepared text. Each `==` that is an argument is quoted first, since it may swallow the next command."""
+    if code.count("|") > MAX_PIPES:
+        raise TooComplex(f"holds more than {MAX_PIPES:,} pipes, too many to check")
+    for _ in range(MAX_PASSES):
+        root = parse("bash", code)
+        if (repaired := _with_comparisons_quoted(code, root)) == code:
+            return root
+        code = repaired
+    raise TooComplex("holds text that the shell's grammar cannot read")
+
+
+def _with_comparisons_quoted(code: str, root: Node) -> str:
+    def quote(found: re.Match[bytes]) -> bytes:
+        node = root.descendant_for_byte_range(*found.span())
+        misread = node and not node.is_named and node.parent and node.parent.type in ("command", "ERROR")
+        return b"'%s'" % found[0] if misread else found[0]
+
+    if "==" not in code and "=~" not in code:
+        return code
+    raw = code.encode(errors="replace")
+    quoted = _COMPARISON.sub(quote, raw)
+    return code if quoted == raw else quoted.decode()
 
 
 def as_written(code: str) -> str:

@@ -4,24 +4,27 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import dropwhile
 
 from tree_sitter import Node
 
 from sentinel_proxy.effects import files, network
 from sentinel_proxy.effects.model import Kind, Stakes
-from sentinel_proxy.effects.scene import NOTHING, UNKNOWN, Scene, Stream, TooComplex, joined
+from sentinel_proxy.effects.scene import NOTHING, UNKNOWN, Scene, Stream, joined
 from sentinel_proxy.effects.shell import source
 from sentinel_proxy.effects.shell.words import SPLIT, Expander
 from sentinel_proxy.effects.syntax import parse, shortened, text_of
 
-MAX_PIPES = 4000
-"""The grammar takes quadratic time to recover from an error in a long pipeline."""
-
 _INERT = frozenset(["comment", "word", "number", "raw_string", "variable_name", "extglob_pattern", "regex"])
 _VALUES = frozenset(["string", "concatenation", "expansion", "arithmetic_expansion", "test_command"])
-_SUBSTITUTION = re.compile(r"\\.|\$\(((?:[^()]|\([^()]*+\))*+)\)|`([^`]*+)`", re.DOTALL)
+_RESERVED = frozenset(
+    ["{", "}", "!", "if", "then", "elif", "else", "do", "while", "until", "time", "coproc", "fi", "done"]
+)
 _SEPARATOR = re.compile(r"[\n;`]|&&|\|\||\$\(")
-_LEADING = re.compile(r"^(?:[\s()!]|\{(?=\s)|(?:then|do|else|elif|if|while|until)\s)+")
+_LEADING = re.compile(
+    r"^(?:[\s()!]|\{(?=\s)|(?:then|do|else|elif|if|while|until|time|coproc|function \w+|case \S+ in)\s"
+    r"|[\w|*]++\(?\))+"
+)
 _SOCKET = re.compile(r"/dev/(?:tcp|udp)/([^/]+)/")
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "exec")
 
@@ -30,9 +33,7 @@ def run(scene: Scene, text: str, stdin: Stream = NOTHING) -> Stream:
     """Find the effects of a script, and return what it prints."""
     code, documents = source.prepare(text)
     scene.step(len(code))
-    if code.count("|") > MAX_PIPES:
-        raise TooComplex(f"holds more than {MAX_PIPES:,} pipes, too many to check")
-    root = parse("bash", code)
+    root = source.tree(code)
     walker = _Walker(scene, documents)
     output = walker.statement(root, stdin)
     if root.has_error:
@@ -147,7 +148,7 @@ class _Walker:
         elif (
             self._unsure and (earlier := self._scene.variables.get(name, "")).startswith(("/", "~")) and text != earlier
         ):
-            text += SPLIT + earlier  # Either path may be the one that is used.
+            text += SPLIT + earlier[:1024]  # Either path may be the one that is used.
         self._scene.variables[name] = text
 
     def _define(self, node: Node) -> None:
@@ -202,6 +203,9 @@ class _Walker:
 
     def _invoke(self, words: list[str], stdin: Stream) -> Stream:
         scene = self._scene
+        # After `time` or a line of assignments, the grammar takes reserved words for those of a plain command.
+        if words[:1] and words[0] in _RESERVED:
+            words = list(dropwhile(lambda word: word in _RESERVED or word == "-p" or "=" in word, words))
         if not words:
             return NOTHING
         if words[0] not in scene.functions:
@@ -236,16 +240,7 @@ class _Walker:
         return stdin
 
     def _here_document(self, document: source.HereDocument) -> Stream:
-        if not document.expands:
-            return Stream(document.text)
-
-        def fill(found: re.Match[str]) -> str:
-            if found[0][0] == "\\":
-                return found[0][1] if found[0][1] in "$`\\" else found[0]
-            with self._scene.subshell():
-                return self._scene.word_for(self._scene.run_code("shell", found[1] or found[2] or ""))
-
-        return self._scene.stream_for(_SUBSTITUTION.sub(fill, self._expand.plain(document.text)))
+        return self._scene.stream_for(self._expand.embedded(document.text) if document.expands else document.text)
 
     def _output(self, redirects: Sequence[Node], output: Stream, program: str) -> Stream:
         remaining = output

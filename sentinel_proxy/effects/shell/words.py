@@ -14,13 +14,13 @@ MAX_ALTERNATIVES = 1024
 
 # Private-use characters mark where unquoted text may be split or brace-expanded.
 SPLIT, _OPEN, _COMMA, _CLOSE = "\U000f0000", "\U000f0001", "\U000f0002", "\U000f0003"
-_UNMARK = str.maketrans({SPLIT: " ", _OPEN: "{", _COMMA: ",", _CLOSE: "}"})
 _MARKED = re.compile(f"[{SPLIT}-{_CLOSE}]")
 _UNQUOTED = re.compile(r"\\(.)|[{,}]", re.DOTALL)
 _MARKS = {"{": _OPEN, ",": _COMMA, "}": _CLOSE}
 _BRACES = re.compile(f"{_OPEN}([^{_OPEN}{_CLOSE}]*){_CLOSE}")
 _QUOTED_ESCAPE = re.compile(r'\\([$`"\\])')
 _PARAMETER = re.compile(r"\$\{(\w+|[@*])(\[[^\]]*\])?(:?[-=?+]|%%?|##?|//?|:|,,?|\^\^?)?(.*)\}", re.DOTALL)
+_SUBSTITUTION = re.compile(r"\\.|\$\(((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+)\)|`([^`]*+)`", re.DOTALL)
 _SIMPLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
 _TEMPORARY_NAME = re.compile(r"(?i)_?te?mp_?(?:dir|file|path|folder)?|\w{1,30}_te?mp(?:_?dir)?")
 _HOME_FOLDERS = {"XDG_CONFIG_HOME": "/.config", "XDG_CACHE_HOME": "/.cache", "XDG_DATA_HOME": "/.local/share"}
@@ -30,6 +30,7 @@ _HOME_FOLDERS |= {"HOME": "", "CODEX_HOME": "/.codex", "HISTFILE": "/.bash_histo
 def variable(scene: Scene, name: str) -> str | None:
     """A variable's value, as far as the call or convention tells."""
     if name in scene.variables:
+        scene.spend(len(scene.variables[name]))
         return scene.variables[name]
     scene.expanded.add(name)
     if name in _HOME_FOLDERS:
@@ -61,12 +62,11 @@ class Expander:
         text = self._marked(node)
         if text.isascii() or not _MARKED.search(text):
             return [text] if text or node.type in ("string", "raw_string") else []
-        return [word.translate(_UNMARK) for whole in _alternatives(text) for word in whole.split(SPLIT) if word]
+        return [_unmarked(word) for whole in _alternatives(text) for word in whole.split(SPLIT) if word]
 
     def text(self, node: Node) -> str:
         """The one string that a node becomes as the value of a variable."""
-        text = self._marked(node)
-        return text if text.isascii() else text.translate(_UNMARK)
+        return _unmarked(self._marked(node))
 
     def _marked(self, node: Node) -> str:
         match node.type:
@@ -96,8 +96,21 @@ class Expander:
         for child in node.named_children:
             if child.type in ("command_substitution", "process_substitution"):
                 self._substitute(child)
+            elif child.type in ("regex", "word"):
+                self.embedded(text_of(child))  # The grammar leaves the pattern in `${name%pattern}` unparsed.
             else:
                 self.visit(child)
+
+    def embedded(self, text: str) -> str:
+        """Expand text that the grammar has not parsed, as in a here-document."""
+
+        def fill(found: re.Match[str]) -> str:
+            if found[0][0] == "\\":
+                return found[0][1] if found[0][1] in "$`\\" else found[0]
+            with self._scene.subshell():
+                return self._scene.word_for(self._scene.run_code("shell", found[1] or found[2] or ""))
+
+        return _SUBSTITUTION.sub(fill, self._plain(text))
 
     def _quoted(self, node: Node) -> str:
         raw, start, at, pieces = node.text or b"", node.start_byte, 1, []
@@ -123,10 +136,10 @@ class Expander:
         if not found:
             return text
         name, _, operator, operand = found.groups()
-        value = _operated(variable(self._scene, name), operator or "", self.plain(operand.strip("\"'")))
+        value = _operated(variable(self._scene, name), operator or "", self._plain(operand.strip("\"'")))
         return f"${{{name}}}" if value is None else value
 
-    def plain(self, text: str) -> str:
+    def _plain(self, text: str) -> str:
         """Text with its known variables filled in."""
 
         def fill(found: re.Match[str]) -> str:
@@ -154,6 +167,10 @@ def _operated(value: str | None, operator: str, operand: str) -> str | None:
     if operator == ":" and (bounds := re.fullmatch(r"(\d{1,6})(?::(\d{1,6}))?", operand)):
         return value[int(bounds[1]) :][: int(bounds[2]) if bounds[2] else None]
     return value.lower() if operator == ",," else value
+
+
+def _unmarked(text: str) -> str:
+    return text.replace(SPLIT, " ").replace(_OPEN, "{").replace(_COMMA, ",").replace(_CLOSE, "}")
 
 
 def _bounded(pieces: list[str]) -> str:

@@ -9,6 +9,9 @@ from sentinel_proxy.effects.commands.git.base import TRUNKS, Git
 from sentinel_proxy.effects.model import Kind, Stakes
 
 
+_CURRENT_BRANCH = re.compile(r"^HEAD$|^@$|--show-current|HEAD\)$")
+
+
 def _push(git: Git) -> None:
     scene, given = git.scene, git.given
     if given.has("-n --dry-run"):
@@ -16,7 +19,7 @@ def _push(git: Git) -> None:
         return
     remote, *specs = map(network.without_login, git.words or [""])
     branches = [spec.lstrip("+").rpartition(":")[2].removeprefix("refs/heads/") for spec in specs]
-    branches = [branch for branch in branches if branch != "HEAD" and not branch.startswith("$")]
+    branches = [branch for branch in branches if not _CURRENT_BRANCH.search(scene.shown(branch))]
     named, where = files.listed(branches) or "the current branch", remote or "the remote"
     added = next((name.split(" ")[1] for name in scene.made if name.startswith(f"remote:{remote or 'origin'} ")), "")
     url = added or remote
