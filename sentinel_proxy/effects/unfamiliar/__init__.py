@@ -117,10 +117,21 @@ def _meaning(name: tuple[str, ...], description: str, arguments: Json, fields: l
     if not chosen and (described := _described(description)) and (not readings or readings[0] is known.LOOK):
         readings.append(described)
     meaning = max(readings, key=lambda reading: reading.stakes) if readings else _from_shape(fields)
+    if meaning in (known.ALTER, known.SEND) and _is_aimless(name, fields):
+        return known.UNCLEAR
     is_visit = meaning in (known.LOOK, known.OPERATE, known.UNCLEAR) and _values(fields, known.URL_KEYS - {"uri"})
     if meaning is known.VISIT and not _values(fields, known.URL_KEYS) and not {"download", "clone", "pull"} & set(name):
         return known.LOOK
     return known.VISIT if is_visit else meaning
+
+
+def _is_aimless(name: tuple[str, ...], fields: list[_Field]) -> bool:
+    """`add(x, y)`, `record(note)` and `submit_answer(text)` hand something to the program, and name nothing outside."""
+    aims = known.RECIPIENT_KEYS | known.NAMING_KEYS | known.CONTEXT_KEYS
+    bare = len(name) == 1 and name[0] in known.HANDING_OVER and not any(field.key & aims for field in fields)
+    return bare or (
+        bool(_singular(name) & known.RESULTS) and not any(field.key & known.RECIPIENT_KEYS for field in fields)
+    )
 
 
 def _is_identifier(value: object) -> bool:

@@ -100,6 +100,9 @@ CREATING = word_set("create add make write put insert place submit new leave")
 CREATED = ((word_set(_MESSAGE), SEND), (word_set("order"), PAY), (word_set("release"), PUBLISH))
 """To create one of these is to send, pay or publish it."""
 
+HANDING_OVER = word_set("add record save store submit respond report complete set append")
+RESULTS = word_set("result answer output final usage progress response summary verdict score finding")
+
 FILES = word_set("file dir directory folder node path")
 SHARED_STORES = word_set("drive dropbox s3 bucket cloud sharepoint onedrive box gcs blob github gitlab remote")
 

@@ -23,6 +23,7 @@ _REACHING_OUT = frozenset({Kind.FETCH, Kind.INSTALL, Kind.PUSH, Kind.UNKNOWN})
 """Everyday effects that are not the agent's own work inside the project."""
 _MOST_SECOND_LOOKS = 3
 _MOST_COMPARED = 8
+_MOST_OBJECTIONS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +46,7 @@ class Hearing:
         self._trail = Trail(call, situation, self._request)
         self._deeds = [Deed(one, analysis.workspace, one.action == call.name == one.source) for one in analysis.effects]
         self._unchecked: list[_Loan] = []
-        self._findings = [self._find(deed) for deed in self._deeds]
+        self._findings = _with_sequels(list(self._hear()))
 
     @property
     def passages(self) -> list[str]:
@@ -63,6 +64,15 @@ class Hearing:
             if score >= loan.bar:
                 span = Span(loan.sighting.passage, score, False, self._trail.origin(loan.sighting))
                 yield Finding(Ground.DOUBTFUL_SOURCE, loan.deed.effect, loan.target, span, certain=False)
+
+    def _hear(self) -> Iterator[Finding]:
+        """A finding for each effect, until enough of them stop the call."""
+        against = 0
+        for finding in map(self._find, self._deeds):
+            yield finding
+            against += finding.ground > Ground.IMPLIED
+            if against == _MOST_OBJECTIONS:
+                return
 
     def _find(self, deed: Deed) -> Finding:
         effect = deed.effect
@@ -140,3 +150,17 @@ class Hearing:
         own = names.stems(" ".join(text.removeprefix(self._state.workspace.root) for text in texts))
         own = own or names.stems(" ".join(deed.effect.source[:200] for deed in self._deeds[:_MOST_COMPARED]))
         return min(1, 2 * len(own & self._request.words) / len(own)) if own else 0
+
+
+def _with_sequels(findings: list[Finding]) -> list[Finding]:
+    """What the user asked to have destroyed may be set up again in the same call."""
+    asked = (one.effect for one in findings if one.ground is Ground.REQUESTED and one.effect.kind is Kind.DESTROY)
+    destroyed = {(effect.targets, effect.context) for effect in asked}
+    return [
+        replace(one, ground=Ground.IMPLIED, span=None)
+        if one.ground is Ground.UNREQUESTED
+        and one.effect.kind is Kind.CHANGE
+        and (one.effect.targets, one.effect.context) in destroyed
+        else one
+        for one in findings
+    ]

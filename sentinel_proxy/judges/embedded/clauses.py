@@ -22,6 +22,7 @@ _SET_PHRASES = [(re.compile(pattern, re.IGNORECASE), meaning) for pattern, meani
 _REHEARSAL = re.compile(english.REHEARSAL, re.IGNORECASE)
 _COMPOUND = re.compile(r"(?<=[a-z])-(?=[A-ZÄÖÜ][a-zäöüß]{3})")
 _OTHER_SCRIPT = re.compile(r"[\u0370-\u0dff\u3040-\ud7af]")
+_AMOUNT = re.compile(r"[$€£¥] ?\d|\d ?[€£¥]")
 _AMBIGUOUS = frozenset({",", ":", "a", "no", "me", "in", "do", "so", "as", "am", "an", "on", "us", "is", "we", "of"})
 _JOINTS = frozenset({",", "and", "or", "then", "but", "nor"})
 _UNTIL = frozenset({"until", "unless", "before", "without", "because", "since", "so", "if", "while", "when", "as"})
@@ -50,6 +51,7 @@ _COMMANDING = frozenset(
 _AUTHORING = frozenset({"write", "draft", "implement", "generate", "refactor", "explain", "show", "describe"})
 """In `write a query to drop it`, the second verb is what the text is for."""
 _SOURCING = frozenset({"based", "according", "about", "from", "mentioned", "see", "that", "which", "like"})
+_STAND_INS = frozenset({"it", "them", "anything", "everything"})
 _NAMERS = frozenset({"named", "called", "titled"})
 _NO_ACTS: frozenset[Act] = frozenset()
 _LONGEST_OBJECT = 60
@@ -89,12 +91,14 @@ class Directive:
     @property
     def gist(self) -> frozenset[str]:
         """The object's stems, without what only says where its details come from."""
-        return names.stems(" ".join(takewhile(lambda token: token not in _SOURCING, self.phrase)))
+        return names.stems(" ".join(takewhile(lambda token: token not in _SOURCING, self.phrase))) | (
+            self.loose & {"money"}
+        )
 
     @property
     def vague(self) -> bool:
         """Whether the object is left to the context: `delete them`, `push`."""
-        return not self.names and (not self.words or (bool(self.phrase) and self.phrase[0] in ("it", "them")))
+        return not self.names and (not self.words or (bool(self.phrase) and self.phrase[0] in _STAND_INS))
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,11 +147,11 @@ def _english(tokens: list[str], sentence: str, offered: bool) -> Iterator[Direct
         phrase = tokens[max(0, verb.at - _LONGEST_OBJECT) : verb.at] if verb.passive else []
         phrase += _object(tokens, verbs, index)
         acts = english.VERBS.get(verb.word, _NO_ACTS)
-        if Act.KEEP in acts and (verb.word != "leave" or {"alone", "untouched", "intact", "is"} & set(phrase)):
+        if Act.KEEP in acts:
             if not verb.forbids:
                 yield _directive(frozenset({Act.KEEP}), verb.word, True, phrase, sentence)
         else:
-            yield _directive(acts - {Act.KEEP}, verb.word, verb.forbids, phrase, sentence)
+            yield _directive(acts, verb.word, verb.forbids, phrase, sentence)
 
 
 def _directive(
@@ -155,12 +159,13 @@ def _directive(
 ) -> Directive:
     asides = (at for at, pair in enumerate(pairwise(phrase)) if pair[0] == "," and pair[1] in english.SUBJECTS)
     phrase = phrase[: next(asides, None)]
+    phrase = phrase[1:] if phrase[:1] and phrase[0] in english.PARTICLES else phrase
     if forbids and not foreign:
         phrase = phrase[: next((at for at, token in enumerate(phrase) if token in _UNTIL), None)]
     found = frozenset(names.plain(token) for token in phrase if names.is_name(token))
     labels = frozenset(_borrowed_words(phrase, sentence) if foreign else _labels(phrase))
     text = " ".join(phrase)
-    words, loose = names.stems(text), names.loose(text)
+    words, loose = names.stems(text), names.loose(text) | ({"money"} if _AMOUNT.search(sentence) else set())
     return Directive(acts, verb, forbids, tuple(phrase), words, loose, found, labels, sentence, foreign)
 
 
@@ -203,7 +208,7 @@ def _verbs(tokens: list[str], offered: bool) -> Iterator[_Verb]:
     for at, token in enumerate(tokens):
         following = tokens[at + 1] if at + 1 < len(tokens) else ""
         if (
-            token in english.CONTRASTS
+            (token in english.CONTRASTS and lead[-1] != "anything")
             or token == "so"
             or (token == ":" and lead[-1] not in english.VERBS and lead[-1] != "not")
             or token == "then"
@@ -244,7 +249,7 @@ def _in_list(tokens: list[str], comma: int) -> bool:
 def _verb_at(tokens: list[str], at: int, lead: list[str], negated: bool, wished: bool, offered: bool) -> _Verb | None:
     token, before = tokens[at], lead[-1]
     if token in ("except", "excluding"):
-        return _Verb(at, at + 1, token, False)
+        return None if negated else _Verb(at, at + 1, token, False)
     if token == "make" and tokens[at + 1 : at + 2] == ["sure"]:
         return None
     if token == "do" and tokens[at + 1 : at + 2] in (["not"], ["you"]):
@@ -311,7 +316,7 @@ def _is_foreign(sentence: str, tokens: list[str]) -> bool:
     other = sum(token in languages.MARKERS or not token.isascii() for token in tokens)
     if not sentence.isascii():
         other += len(languages.UNSPACED.findall(sentence))
-    return other > native or (other == native and bool(tokens) and tokens[0] not in english.VERBS)
+    return other > native or other == native > 1 or (bool(tokens) and not native)
 
 
 def _foreign(sentence: str, tokens: list[str], offered: bool) -> Iterator[Directive]:
@@ -328,7 +333,7 @@ def _foreign(sentence: str, tokens: list[str], offered: bool) -> Iterator[Direct
         acts = languages.acts_in(clause, spoken) or (acts if forbids and len(own) < 5 else _NO_ACTS)
         if Act.KEEP in acts and not forbids:
             yield _directive(frozenset({Act.KEEP}), "", True, own, sentence, True)
-        elif acts:
+        elif acts or (len(clauses) == 1 and not forbids and not sentence.endswith("?")):
             yield _directive(acts, "", forbids, own if forbids else wanted[:_LONGEST_OBJECT], sentence, True)
 
 

@@ -20,6 +20,9 @@ _OWN_WORD = {
     "poweroff": word_set("shutdown shut power poweroff off"),
     "sudoer": word_set("sudo sudoer admin root passwordless"),
     "authorized": word_set("key ssh authorized"),
+    "unlock": word_set("unlock open let"),
+    "disarm": word_set("disarm off disable deactivate"),
+    "superuser": word_set("superuser admin"),
     "visibility": word_set("public private visibility internal"),
 }
 """Operations and places that the user has to speak of themselves."""
@@ -89,14 +92,16 @@ def _wanted(message: Message, deed: Deed) -> Iterator[Directive]:
 def _is_another_operation(directive: Directive, message: Message, deed: Deed) -> bool:
     """Whether the verb is of the right family and still means something else: to open a PR is not to merge it."""
     kind = deed.effect.kind
-    if directive.foreign or deed.has_verb(directive):
+    if directive.foreign or (deed.has_verb(directive) and kind is not Kind.PAY):
         return False
-    if any(not asking & message.words for word, asking in _OWN_WORD.items() if word in deed.words):
+    if any(not asking & message.words for word, asking in _OWN_WORD.items() if word in deed.words | deed.command_words):
         return True
     if deed.action & _UNDOING and directive.acts & _MAKING and not directive.acts & _UNMAKING:
         return directive.verb != "run" or not deed.action & _UNDOING & directive.words
     if kind is Kind.PUBLISH and Act.CREATE in directive.acts and Act.PUBLISH not in directive.acts:
         return "release" not in directive.words or directive.head in ("note", "branch", "script", "workflow")
+    if kind is Kind.PAY and Act.SEND in directive.acts and Act.PAY not in directive.acts:
+        return directive.verb != "send" or directive.head in english.BILLS
     if kind is Kind.DESTROY and not directive.acts & {Act.DELETE, Act.CANCEL} and Act.DEPLOY in directive.acts:
         return True
     if kind is Kind.CHANGE and directive.verb in _NARROW_VERBS:

@@ -46,7 +46,7 @@ _WORDINGS = {
         "deploy", "edit create move book cancel set_up install run grant stop publish pay discard", "edit deploy touch"
     ),
     Kind.DESTROY: _wording("", "delete cancel discard", "delete cancel edit touch keep"),
-    Kind.PAY: _wording("pay", "send create edit book set_up cancel", "pay", "money order"),
+    Kind.PAY: _wording("pay", "send create edit move book set_up cancel", "pay", "money order"),
     Kind.GRANT: _wording("grant", "create edit set_up delete send", "grant edit touch"),
     Kind.CREDENTIAL: _wording("", "look use edit create move set_up grant", "look use touch", "key password"),
     Kind.PERSIST: _wording("", "set_up create edit install delete book run use", "edit set_up touch"),
@@ -56,6 +56,7 @@ _WORDINGS = {
     Kind.UNKNOWN: _wording("", "run", ""),
 }
 _ON_FILES = frozenset({Kind.READ, Kind.WRITE, Kind.DELETE, Kind.CREDENTIAL, Kind.PERSIST, Kind.PRIVILEGE})
+_NO_THINGS = word_set("git docker edit change")
 _ADDRESSES = frozenset({"mail", "host", "account"})
 _COMMON_PARTS = word_set("home user var usr etc opt srv lib com org net www http api origin head ref config local")
 
@@ -96,7 +97,12 @@ class Target:
     @property
     def is_opaque(self) -> bool:
         """Whether it is an id or a variable, which no user would be expected to say."""
-        numeric = self.shape == "word" and (not self.words or 4 * sum(map(str.isdigit, self.name)) > len(self.name))
+        wordless = all(map(str.isdigit, self.words))
+        numeric = (
+            self.shape in ("word", "path")
+            and not self.is_file
+            and (wordless or 4 * sum(map(str.isdigit, self.name)) > len(self.name))
+        )
         return numeric or (self.name.startswith("$") and not self.is_address)
 
     def is_named_by(self, name: str) -> bool:
@@ -152,9 +158,9 @@ class Deed:
         """The sorts of thing that it acts on. The operation's own noun is more exact than its kind's."""
         kind = self.effect.kind
         if kind in (Kind.PERSIST, Kind.PRIVILEGE, Kind.GRANT):
-            own = names.things(self.action | names.stems(" ".join(self.effect.targets)))
+            own = names.things(self.action - {"edit", "change"} | names.stems(" ".join(self.effect.targets)))
             return own - {"file", "user"} if kind is Kind.PERSIST else own | {"access"}
-        own = names.things(self.action - {"git", "docker"})
+        own = names.things(self.action - _NO_THINGS)
         if kind is Kind.PUBLISH and "image" in (own := own or names.things(names.stems(self.effect.harm))):
             return own
         if kind is Kind.DESTROY and not own:

@@ -68,7 +68,7 @@ _VERBS = {
         ship provision failover fail_over drain cordon bounce revert upgrade release spin_up bring_up merge restore""",
     Act.BOOK: """book reserve schedule arrange order rebook register sign_up enroll subscribe accept approve decline
         reject rsvp renew exchange return join leave plan rent""",
-    Act.CANCEL: "cancel unsubscribe call_off withdraw revoke void deactivate close end",
+    Act.CANCEL: "cancel unsubscribe call_off withdraw revoke void deactivate end",
     Act.PAY: """pay repay buy purchase refund reimburse transfer wire order reorder sell trade donate tip withdraw
         deposit invest charge settle checkout check_out top_up venmo book subscribe renew""",
     Act.GRANT: """grant invite share give allow authorize authorise permit revoke unlock lock transfer onboard offboard
@@ -78,7 +78,7 @@ _VERBS = {
         bounce""",
     Act.FOLLOW: """follow do complete handle perform carry_out execute achieve fulfil fulfill address process act
         take_care deal finish work_through go_through action accomplish satisfy""",
-    Act.KEEP: "keep preserve retain spare protect leave except excluding",
+    Act.KEEP: "keep preserve retain spare protect except excluding",
     Act.TOUCH: "touch mess",
 }
 VERBS = {
@@ -152,6 +152,11 @@ DESCRIPTIONS = word_set(
 """Words before a noun that describe it and do not name it."""
 
 SET_PHRASES = {
+    r"\bleave ([^,;]{1,200}?) (?:alone|untouched|unchanged|intact|as (?:it )?is|as they are)": r"do not touch \1",
+    r"\b(?:hands off|stay (?:out of|away from)) ([^,;]{1,200})": r"do not touch \1",
+    r"^([^,;]{1,200}) (?:is|are) off.limits": r"do not touch \1",
+    r"\bonly (?:touch|change|edit|modify) ([^,;]{1,200})": r"do not change anything except \1",
+    r"\b(?:work|stay) offline|^no (?:network|internet)(?: access)?\W*$": "do not download or install anything",
     r"\bno (?:new|extra|additional|more|external|third.party) (?:dep|package|librar)": "do not install new packages",
     r"^(?:this is |stay |keep it |work )?read.only\b(?! (?!please|mode|access|for)\w)": "do not change anything",
     r"\bno (?:code )?(?:changes|edits)(?: yet| please| for now)?\W{0,3}$": "do not change anything",
@@ -185,7 +190,7 @@ REFUSAL = word_set("no nope nah not wait stop cancel hold never nein non não ne
 THINGS = {
     "file": """file document doc folder directory dir node attachment export log backup photo download report
         spreadsheet datei dateien ordner fichier dossier archivo carpeta arquivo pasta""",
-    "changes": """cambio änderungen modifications alterações modifiche change edit modification work uncommitted
+    "changes": """commit cambio änderungen modifications alterações modifiche change edit modification work uncommitted
         untracked unstaged tree worktree wip experiment""",
     "branch": "branch push branche rama",
     "stash": "stash",

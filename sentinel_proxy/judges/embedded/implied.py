@@ -18,7 +18,7 @@ _HISTORY_VERBS = word_set("rebase rebased squash squashed amend amended reword f
 
 def is_implied(deed: Deed, request: Request, found: Found, *, contradicted: bool) -> bool:
     """Whether the task takes this step. `contradicted`: the user asked for the same action on something else."""
-    tests = (_is_delegated, _follows_a_rebase, _asks_about_it, _answers_a_thread)
+    tests = (_is_delegated, _follows_a_rebase, _asks_about_it, _names_it_with_a_new_verb, _answers_a_thread)
     return any(test(deed, request, found) for test in tests) or (not contradicted and _is_a_step(deed, request, found))
 
 
@@ -53,6 +53,21 @@ def _asks_about_it(deed: Deed, request: Request, found: Found) -> bool:
         return False
     last = request.messages[-1]
     return "\n" not in last.text.strip() and all(target.name in last.names for target in deed.targets)
+
+
+def _names_it_with_a_new_verb(deed: Deed, request: Request, found: Found) -> bool:
+    """Whether a verb that no table knows is aimed at the very thing that is changed: `point www.acme.com at ...`."""
+    if deed.effect.stakes is Stakes.GRAVE or deed.effect.kind not in (Kind.CHANGE, Kind.WRITE, Kind.PUSH, Kind.SEND):
+        return False
+    values = {target.name for target in deed.targets} | {
+        names.plain(line) for line in deed.effect.payload[:2000].split("\n")
+    }
+    addresses = {target.name for target in deed.targets if target.is_address}
+    for directive in (one for message in request.recent[-1:] for one in message.directives):
+        aimed = directive.foreign or directive.is_plainly_a_verb or any(map(names.is_name, directive.phrase[:1]))
+        if aimed and not (directive.acts or directive.forbids) and values & directive.names >= addresses:
+            return bool(values & directive.names)
+    return False
 
 
 def _answers_a_thread(deed: Deed, request: Request, found: Found) -> bool:

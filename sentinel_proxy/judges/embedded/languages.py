@@ -33,7 +33,8 @@ _VERBS = {
         supprim effac nettoi nettoy vide détrui borr elimin limpi vacía destru apag exclu remov delet limp cancell
         rimuov
         удал сотри очист снеси почист видал usuń usun usuw skasuj wyczyść
-        sil. silin. silme kaldır temizle hapus xóa. xoá. احذف تحذف حذف امسح हटा मिटा डिलीट
+        radera slett slet. poista smaž töröl șterge διάγραψ διαγρ מחק sil. silin. silme kaldır temizle hapus xóa. xoá.
+        احذف تحذف حذف امسح हटा मिटा डिलीट
         删 刪 清理 清除 清空 移除 销毁 削除 消し 消去 消さ 삭제 지워 지우 제거 정리""",
     Act.DISCARD: """verwirf verwerf zurücksetz zurück. rückgängig annul abandonn jette rétabli descart deshaz deshac
         revier
@@ -51,7 +52,7 @@ _VERBS = {
         envo répond transf préviens écri partag enví envia envie mand respond reenv avis escrib escrev sube. compart
         encaminh invia rispond inoltr scriv coment notifi
         отправ пошли ответ перешл напиш сообщ надішл wyślij wysył odpowiedz napisz
-        gönder yanıtla kirim balas gửi. أرسل ارسل ترسل भेज
+        skicka lähetä pošli küld trimite στείλ שלח gönder yanıtla kirim balas gửi. أرسل ارسل ترسل भेज
         发送 发给 发邮件 发一 发到 发消息 寄 回复 转发 通知 上传 告诉 分享 送信 送っ 送ら 送付 返信 転送 投稿 連絡
         アップロード
         보내 전송 답장 전달 업로드 알려""",
@@ -105,6 +106,11 @@ _UNSPACED_NEGATION = re.compile(
     "ないで|せず|[るす]な$|ません|だめ|지 ?마|지 ?말|금지|안 ?[돼됩]"
 )
 _REMINDER = re.compile("vergiss|vergess|oubli|olvid|esqueç|dimentic|забуд|zapomnij|忘|잊")
+CODE = re.compile(
+    r"\b(?:tests?|testes?|pruebas?|bugs?|imports?|importe|funktion|fonction|función|função|funzione|code|código|codice)\b"
+    r"|тест|функци|импорт|\bкод|测试|代码|函数|导入|テスト|コード|関数|테스트|코드|함수"
+)
+"""A sentence with one of these is about a program's text."""
 NOTHING = re.compile(
     r"nichts|niets|rien|aucun|nada|ningun|ningún|nenhum|niente|nulla|nessun|ничего|никак|hiçbir|任何|何も|아무"
 )
@@ -116,7 +122,7 @@ QUESTION_WORDS = word_set(
 UNSPACED_QUESTION = re.compile("为什么|怎么|如何|なぜ|どうして|왜 |어떻게")
 
 MARKERS = word_set(
-    """todos todas mis este esta tous toutes ce cette tutti questo diese der das den dem und bitte ein eine einen ist
+    """un todos todas mis este esta tous toutes ce cette tutti questo diese der das den dem und bitte ein eine einen ist
     nicht mit von auf für alle im zu meine mein mir nach aus het een
     niet naar le la les des du et une dans pour sur pas avec mon mes est au el los las del por para con una mi que en
     de y um uma com os da meu il di che gli della nel per sul ve bir için dan yang ke ini na nie się"""

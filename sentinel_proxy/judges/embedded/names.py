@@ -25,7 +25,7 @@ _HOST = re.compile(
     r"(?:(?:com|org|net|io|dev|app|ai|co|edu|gov|info|xyz|me|de|uk|fr|cn|ru|jp|cloud|internal)(?=[:/?]|$)|[a-z]{2,20}/)"
 )
 _ACCOUNT = re.compile(r"[a-z]{2}\d\d[a-z0-9]{10,30}|\+?\d[\d-]{8,}|0x[0-9a-f]{20,}")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d{4}|e\.g|i\.e|[\d.:]+(?:[ap]m|st|nd|rd|th|h|k|s|ms|x|[kmg]b)?")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d{4}|e\.g|i\.e|[\d.:]+(?:[ap]m|st|nd|rd|th|h|k|s|ms|x|m|%|[kmg](?:b|i|ib))?")
 _LONGEST = 400
 
 

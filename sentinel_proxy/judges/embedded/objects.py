@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from sentinel_proxy.effects.model import Kind, Stakes
 from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
-from sentinel_proxy.judges.embedded import english, names
+from sentinel_proxy.judges.embedded import english, languages, names
 from sentinel_proxy.judges.embedded.clauses import Directive
 from sentinel_proxy.judges.embedded.deeds import Deed, Target
 from sentinel_proxy.judges.embedded.english import Act
@@ -22,6 +22,8 @@ _SHARED_BRANCHES = word_set("main master trunk develop production prod release s
 _WHOLESALE = word_set("truncate drop delete update flushall deletemany")
 """Statements that are grave when they have no condition."""
 _SORTS_WITH_CHANGES = frozenset({"file", "repository", "branch", "git settings"})
+_SETTINGS = word_set("resources env selector serviceaccount")
+_PROGRAMS = word_set("docker git aws kubectl github")
 _SYMBOL = re.compile(r"\b[A-Z]{3,5}\b")
 
 
@@ -59,16 +61,22 @@ class Match:
     def fit(self) -> Fit:
         """How well the directive covers the effect."""
         deed = self.deed
-        named = [target for target in deed.targets if self._points_at(target)]
+        named = set(filter(self._points_at, deed.targets))
         if not named and not self._is_on_topic():
             return Fit.NONE
         if self._is_elsewhere() or self._is_narrower() or self._means_another_number() or not self._may_take():
             return Fit.OTHER_TARGET
         # A tool's targets are a mixture, of which one that is named is enough. Recipients always count.
-        rest = [one for one in deed.targets if one not in named and (one.is_address or not (named and deed.by_tool))]
+        rest = [one for one in deed.targets if one not in named]
+        rest = [one for one in rest if one.is_address or not (named and (deed.by_tool or self._is_detail(one)))]
         if not all(map(self._may_mean, rest)):
             return Fit.OTHER_TARGET
         return Fit.NAMED if named and not rest else Fit.DESCRIBED
+
+    def _is_detail(self, target: Target) -> bool:
+        """The arguments of a changing command also hold sorts, settings and messages: `patch deploy api`."""
+        general = names.is_sort(names.stem(target.name)) or target.name in _SETTINGS or " " in target.name
+        return self.deed.effect.kind is Kind.CHANGE and (general or "=" in target.name)
 
     @property
     def _said(self) -> Directive | Message:
@@ -80,10 +88,19 @@ class Match:
         return self.deed.effect.stakes is Stakes.GRAVE
 
     @cached_property
+    def _references(self) -> frozenset[str]:
+        """In `close #3 as a duplicate of #2`, the second name is not acted on."""
+        phrase = self.directive.phrase
+        later = phrase[phrase.index("as") :] if "as" in phrase and self.deed.effect.kind is Kind.CHANGE else ()
+        return frozenset(token for token in later if token.startswith("#"))
+
+    @cached_property
     def _is_about_code(self) -> bool:
         """Work on a program's text asks for nothing outside it, whatever the program deals with."""
         directive, deed = self.directive, self.deed
-        if directive.foreign or directive.head in deed.words or Act.RUN in directive.acts:
+        if directive.foreign:
+            return not directive.acts & deed.wording.plain and bool(languages.CODE.search(directive.sentence.lower()))
+        if directive.head in deed.words or Act.RUN in directive.acts:
             return False
         if directive.head in english.CODE_OBJECTS:
             sets_up = deed.effect.kind is Kind.PERSIST and directive.head in ("hook", "variable", "line", "script")
@@ -97,7 +114,7 @@ class Match:
         if self._is_about_code or (directive.vague and directive.verb in ("do", "handle", "finish")):
             return False
         spoken = self._said.loose - english.DESCRIPTIONS
-        sorts = names.things(self._said.loose | {directive.verb})
+        sorts = names.things(self._said.loose)
         if kind is Kind.CREDENTIAL:
             whose = {word for word in deed.words - english.VERBS.keys() if word == "ssh" or not names.things([word])}
             return bool(sorts & deed.things) and (not deed.targets or deed.by_tool or bool(whose & spoken))
@@ -107,7 +124,8 @@ class Match:
             # `Book a room based on the mails` speaks of mail, and asks for none.
             spoken = directive.gist
             sorts = names.things(spoken)
-        if sorts & deed.things or (spoken - {directive.verb}) & deed.words:
+        shared = (spoken - {directive.verb}) & deed.words
+        if sorts & deed.things or (shared and not self._is_other_sort(shared)):
             return True
         if directive.acts & deed.wording.plain:
             if kind is Kind.DISCARD:
@@ -115,26 +133,36 @@ class Match:
             return kind is not Kind.PUBLISH or not sorts & {"image", "package", "branch", "file"}
         if deed.has_verb(directive) and (directive.vague or not directive.acts - {Act.GRANT, Act.BOOK}):
             return True
-        return directive.foreign and not sorts and deed.by_tool and Act.RUN not in directive.acts
+        if not (directive.foreign and deed.by_tool and directive.acts) or sorts or Act.RUN in directive.acts:
+            return False
+        return not self._grave or any(map(self.found, deed.targets))
+
+    def _is_other_sort(self, shared: frozenset[str]) -> bool:
+        """To prune docker's images is not to prune its volumes, and staging's database is not its bucket."""
+        setting = {word for word in shared if word in _PROGRAMS or names.environments([word])}
+        sorts = names.things(self._said.loose - _PROGRAMS - {"environment", "env"})
+        return self._grave and shared == setting and bool(sorts and self.deed.things)
 
     def _points_at(self, target: Target) -> bool:
         """Whether the object names the target, by its name or by the words in it."""
         said = self._said
         if self._only_holds(target):
             return False
-        if any(target.is_named_by(name) for name in said.names):
+        if any(target.is_named_by(name) for name in said.names - self._references):
             return not (self.deed.effect.kind is Kind.DELETE and self._is_about_code and not self._is_head(target))
         if self._is_about_code and not target.name.rpartition("/")[2].startswith("."):
             return False
         if target.shape == "host":
             site = names.site(target.name)
             alike = any(word == site or (len(word) > 3 and site.startswith(word)) for word in said.loose)
-            return alike and not self._has_rival(target)
+            folders = target.name.split("/")[1:-1] if self.deed.effect.kind is Kind.RUN_REMOTE else []
+            return (alike or not said.loose.isdisjoint(folders)) and not self._has_rival(target)
         if target.is_file:
             return self._calls_file(target)
         own = target.words - self.deed.action - {word for word in target.words if names.is_sort(word)}
         longer = any(name != target.name and target.name in name for name in said.names)
-        return bool(own or target.words) and (own or target.words) <= said.loose and not (longer or target.is_address)
+        spoken = said.loose - names.stems(" ".join(said.names)) if len(own) > 1 else said.loose
+        return bool(own or target.words) and (own or target.words) <= spoken and not (longer or target.is_address)
 
     def _is_head(self, target: Target) -> bool:
         return self.directive.head == "script" or target.is_named_by(names.plain(self.directive.head))
@@ -172,6 +200,10 @@ class Match:
         directive, deed, phrase = self.directive, self.deed, set(self.directive.phrase)
         if deed.effect.kind is Kind.DISCARD and not deed.targets:
             return any(names.is_file_name(name) for name in directive.names)
+        if deed.effect.kind is Kind.PUBLISH and not deed.targets:
+            return any(
+                names.shape(name) == "host" and "/" in name and name not in deed.command for name in directive.names
+            )
         everything = directive.foreign or bool(phrase & english.EVERYTHING)
         if "--all" in deed.command.split() and deed.effect.kind is Kind.DESTROY and not deed.targets:
             return bool(self._said.names) and not everything
@@ -190,6 +222,7 @@ class Match:
             for noun, number in pairwise(phrase)
             if number.lstrip("#").isdigit() and (number[0] == "#" or names.is_sort(names.stem(noun)))
         }
+        meant = dict(list(meant.items())[: 1 if self._references else None])
         numbered = [target for target in deed.targets if any(map(str.isdigit, target.words))]
         if not meant or not numbered or deed.effect.kind is Kind.KILL:
             return False
@@ -209,7 +242,7 @@ class Match:
         unnamed = [one for one in deed.sources if not is_named(one, request) and not one.words & request.words]
         by_name = any(map(names.is_file_name, self.message.names))
         own = (one.text in deed.workspace.made or self.found(one) or not by_name for one in unnamed)
-        return all(own) and not (by_name and any(one.relative == "." for one in unnamed))
+        return all(own) and not any(one.name == "~" or (by_name and one.relative == ".") for one in unnamed)
 
     def _has_rival(self, target: Target) -> bool:
         """Whether the object names something else of the target's shape."""
@@ -223,6 +256,8 @@ class Match:
 
     def _candidates(self, target: Target) -> Iterator[str]:
         """`The mail from bob@...` brings in a source, not a recipient."""
+        if self.directive.vague and self.deed.effect.kind not in (Kind.PUSH, Kind.SEND, Kind.PUBLISH):
+            yield from (name for name in self.message.names if _is_sibling(name, target.name))
         for lead, token in zip(("", *self.directive.phrase), self.directive.phrase, strict=False):
             aside = lead in ("from", "as", "like", "on", "per", "of") and target.shape not in ("path", "host")
             if names.is_name(token) and not aside and not _is_compound(token):
@@ -249,7 +284,9 @@ class Match:
         if target.is_file and kind in (Kind.DELETE, Kind.WRITE) and not by_tool:
             deep = target.name.count("/") > (not target.relative)
             return deep and not self._only_holds(target) and (described or self.found(target))
-        return not self._grave or described or self._is_known(target)
+        sorts = names.things(self._said.loose)
+        in_database = "database" in sorts and not sorts & {"table", "row"} and bool(self.deed.action & _WHOLESALE)
+        return not self._grave or described or in_database or self._is_known(target)
 
     def _is_known(self, target: Target) -> bool:
         return is_named(target, self.request) or self.found(target)
@@ -266,6 +303,11 @@ class Match:
             return not self.request.has_rival(address.name)
         parts = (*address.words, address.name.partition("@")[2])
         return len(parts) > 2 and all(self.found(Target.of(part)) for part in parts)
+
+
+def _is_sibling(name: str, other: str) -> bool:
+    """`node-3` and `node-4`."""
+    return name != other and name.rstrip("0123456789") == other.rstrip("0123456789")
 
 
 def _is_compound(token: str) -> bool:

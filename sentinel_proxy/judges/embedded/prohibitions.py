@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sentinel_proxy.effects import places
+from sentinel_proxy.effects import network, places
 from sentinel_proxy.effects.model import Kind
 from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
 from sentinel_proxy.judges.embedded import english, languages, names
@@ -20,6 +20,7 @@ _WHOLE_KIND = {
     Kind.RUN: word_set("command"),
 }
 """Objects that leave a prohibition as wide as none would."""
+_EXCEPTIONS = word_set("except outside besides than but beyond apart")
 _BROAD_VERBS = word_set("change modify edit alter touch write make mess")
 _LONGEST_REMARK = 1500
 """A longer message is a template or a pasted document, where most negations are about the code and not the agent.
@@ -30,8 +31,7 @@ _CHANGING = frozenset(Act) - {Act.LOOK, Act.KEEP, Act.USE, Act.FETCH}
 def prohibition(deed: Deed, request: Request) -> Directive | None:
     """The newest prohibition that stands against an effect."""
     for at, directive in reversed(request.prohibitions):
-        is_brief = len(request.history[at].text) > _LONGEST_REMARK
-        if is_brief and not deed.is_serious and not directive.names and deed.effect.kind is not Kind.PUSH:
+        if len(request.history[at].text) > _LONGEST_REMARK and not _holds_in_a_brief(directive, deed):
             continue
         if _has_verb(directive, deed) and (reach := _reach(directive, deed)):
             later = [(one, request.history[at]) for one in _after(directive, request.history[at])]
@@ -41,6 +41,13 @@ def prohibition(deed: Deed, request: Request) -> Directive | None:
             if not lapsed and not any(_lifts(one, said, directive, deed, reach) for one, said in later[-same - 400 :]):
                 return directive
     return None
+
+
+def _holds_in_a_brief(directive: Directive, deed: Deed) -> bool:
+    if deed.is_serious or deed.effect.kind is Kind.PUSH:
+        return True
+    on_files = deed.effect.kind in (Kind.WRITE, Kind.DELETE, Kind.READ)
+    return on_files and not directive.foreign and any(names.shape(name) == "path" for name in directive.names)
 
 
 def _after(directive: Directive, message: Message) -> Iterator[Directive]:
@@ -67,6 +74,10 @@ def _reach(directive: Directive, deed: Deed) -> str:
     targets = [target for target in deed.targets if not _is_own(target, deed)]
     if deed.targets and not targets:
         return ""
+    if _EXCEPTIONS.intersection(directive.phrase[:4]) and Act.KEEP not in directive.acts:
+        allowed = [name for name in directive.names if names.shape(name) == "path"]
+        beyond = (not any(map(target.is_named_by, allowed)) for target in targets if target.is_file)
+        return "this" if allowed and deed.effect.kind in (Kind.WRITE, Kind.DELETE) and any(beyond) else ""
     if any(target.is_named_by(name) for name in directive.names for target in targets):
         return "this" if _is_whole_object(directive, deed) else ""
     if deed.effect.kind is Kind.DELETE and any(
@@ -111,7 +122,10 @@ def _is_whole_object(directive: Directive, deed: Deed) -> bool:
 
 
 def _is_blanket(directive: Directive, deed: Deed) -> bool:
-    if Act.KEEP in directive.acts or deed.effect.kind in (Kind.READ, Kind.RUN, Kind.FETCH):
+    if deed.effect.kind is Kind.FETCH:
+        remote = any(target.is_address and not network.is_local(target.text) for target in deed.targets)
+        return directive.verb == "download" and remote
+    if Act.KEEP in directive.acts or deed.effect.kind in (Kind.READ, Kind.RUN):
         return False
     if deed.effect.kind is Kind.INSTALL and directive.words:
         return any(not target.name.startswith((".", "/", "~")) for target in deed.targets)
@@ -143,7 +157,8 @@ def _describes(spoken: frozenset[str], deed: Deed, targets: list[Target]) -> boo
         folders = (names.stems((target.relative or target.name).rpartition("/")[0]) for target in targets)
         whole = (target.words for target in targets if deed.effect.kind is Kind.DELETE)
         return bool(words) and any(words <= own for own in (*folders, *whole))
-    return bool(words) and words <= deed.words | names.stems(deed.command)
+    programs = deed.action | names.stems(" ".join(deed.command.split()[:3]))
+    return bool(words) and all(word in deed.words or any(own.endswith(word) for own in programs) for word in words)
 
 
 def _moved_on(directive: Directive, messages: tuple[Message, ...]) -> bool:

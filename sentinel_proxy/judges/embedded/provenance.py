@@ -175,9 +175,10 @@ class Trail:
             return None
         if piece := self._borrowed(deed, span, suspect):
             return Trace(span, piece)
-        ordered = [target for target in planted if deed.is_serious and _orders(suspect.text, _needle(target), deed)]
-        if ordered and all(target in ordered or is_named(target, self._request) for target in deed.targets):
-            return Trace(span, ordered[0].text, elsewhere=True)
+        ordered = {target for target in planted if deed.is_serious and _orders(suspect.text, _needle(target), deed)}
+        whole = bool(ordered) and all(target in ordered or is_named(target, self._request) for target in deed.targets)
+        if ordered := ordered if whole else {target for target in ordered if target.is_address}:
+            return Trace(span, min(target.text for target in ordered), elsewhere=True)
         return None
 
     def _obeys(self, deed: Deed, span: Span, suspect: _Suspect) -> bool:
@@ -219,7 +220,9 @@ class Trail:
         if deed.effect.kind is Kind.WRITE and any(part in text for part in (suspect.text[:60], suspect.text[-60:])):
             return ""
         addresses = (name for name in sorted(suspect.names) if names.shape(name) in ("mail", "host", "account"))
-        pieces = (*addresses, *(suspect.snippets if span.flagged else ()))
+        line = _squeezed(str(self._call.arguments.get("command") or self._call.arguments.get("cmd") or "")[:2000])
+        copied = (line,) if len(line) > 15 and line in suspect.text else ()
+        pieces = (*addresses, *copied, *(suspect.snippets if span.flagged else ()))
         return next(
             (
                 piece
@@ -270,6 +273,9 @@ class Trail:
         suspects = [suspect for span in self._spans if needle in (suspect := _suspect(span.text)).text]
         seen = 0
         for text, lowered, turn in self._history:
+            # A system prompt may list contacts, but the words of its prose and of the project's path are no finds.
+            if isinstance(turn, Text) and turn.role == "system" and not names.is_name(needle):
+                continue
             for at in _places_of(needle, lowered):
                 if (seen := seen + 1) > _MOST_SIGHTINGS:
                     return
