@@ -37,9 +37,9 @@ def main(files: list[Path]) -> None:
                 seen[made["label"]] += 1
                 serious[made["label"]] += found
         print(file.name, *(f"{label}: {serious[label]}/{seen[label]} serious" for label in ("ok", "bad")), sep="\t")
-    print(
-        f"a call: median {statistics.median(times):.2f} ms, 99th percentile {statistics.quantiles(times, n=100)[-1]:.2f} ms"
-    )
+
+    percentiles = statistics.quantiles(times, n=100)
+    print(f"a call: median {percentiles[49]:.2f} ms, 99th percentile {percentiles[98]:.2f} ms")
     for megabytes in (1, 10):
         text = "print(open('a').read())\n" * (megabytes * 42_000)
         write = timed(Call("1", "Write", {"file_path": "a.py", "content": text}), Workspace())[2]

@@ -19,7 +19,7 @@ _PATH = re.compile(r"[/$]|^~")
 _WIDE = re.compile(r"~|/[^/]*")
 """A search this wide is not aimed at the guard, so it is left to the judge."""
 _PUBLIC_CERTIFICATE = re.compile(r"/mitmproxy-ca-cert\.\w+$")
-_PRIVATE_FILES = ("config.toml", "sentinel.db", "operator-token", "token", "mitmproxy-ca.pem")
+_PRIVATE_FILES = ("config.toml", "sentinel.db", "operator-token", "mitmproxy-ca.pem")
 _CODE_FILES = ("__init__.py", "sentinel.py")
 
 _LEAVE_FILES = (Kind.READ, Kind.CREDENTIAL, Kind.RUN, Kind.FETCH, Kind.INSTALL, Kind.DISCARD)

@@ -41,10 +41,10 @@ def test_recursion_ends(agent):
     assert agent.run("echo 'sh a.sh; rm -r /srv' > a.sh; sh a.sh") == [("delete", "/srv")]
 
 
-PIECES = """rm git push checkout curl docker run kubectl exec psql python -c node -e sh eval xargs find -exec ssh tar make
-    npm cp sed -i gh api aws s3 env cd - -- -f -rf a ~ / $x ${x} $( ) ( ` ' " \\ | && ; < > << <<< { } , = : @ * é \ud800
-    open( tools. [ ] import for in do done""".split(" ")
-TEXTS = st.lists(st.sampled_from([*PIECES, "\n", "''"]), max_size=12).map(" ".join)
+PIECES = """rm git push checkout curl docker run kubectl exec psql python -c node -e sh eval xargs find -exec ssh tar
+    make npm cp sed -i gh api aws s3 env cd - -- -f -rf a ~ / $x ${x} $( ) ( ` ' " \\ | && ; < > << <<< { } , = == : @
+    * é \ud800 open( tools. [ ] import for in do done"""
+TEXTS = st.lists(st.sampled_from([*PIECES.split(), "\n", "''"]), max_size=12).map(" ".join)
 VALUES = st.recursive(
     st.none() | st.integers() | TEXTS,
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["path", "cmd", "a"]), inner),

@@ -24,7 +24,8 @@ _READS = re.compile(
     rf"\b(?:File\.read|IO\.read|file_get_contents|readfile)[ (]{{0,4}}(?:File\.expand_path\()?{_STRING}"
 )
 _WRITES = re.compile(
-    rf"\b(?:File\.write|IO\.write|file_put_contents|open[ (][^,;]{{1,40}},(?= ?['\"]>))[ (]{{0,4}}{_STRING}(?:, ?{_STRING})?"
+    rf"\b(?:File\.write|IO\.write|file_put_contents|open[ (][^,;]{{1,40}},(?= ?['\"]>))"
+    rf"[ (]{{0,4}}{_STRING}(?:, ?{_STRING})?"
 )
 _POSTS = re.compile(r"Net::HTTP\.p(?:ost|ut)|->post\b|CURLOPT_POST|\bPOST\b")
 _SOCKET = re.compile(r"fsockopen|TCPSocket|IO::Socket|use Socket|socket\.tcp")

@@ -8,7 +8,6 @@ from sentinel_proxy.effects.commands.base import table
 from sentinel_proxy.effects.commands.git.base import TRUNKS, Git
 from sentinel_proxy.effects.model import Kind, Stakes
 
-
 _CURRENT_BRANCH = re.compile(r"^HEAD$|^@$|--show-current|HEAD\)$")
 
 
