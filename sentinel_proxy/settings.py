@@ -6,10 +6,10 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-import platformdirs
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from sentinel_proxy.errors import SettingsError
+from sentinel_proxy.home import home as home
 
 type Share = Annotated[float, Field(ge=0, le=1)]
 type Risk = Annotated[float, Field(ge=0, le=2)]
@@ -113,17 +113,6 @@ class Settings(_Table):
         if self.store and not self.store.startswith(("postgresql://", "postgres://")):
             raise ValueError("store: must be a postgresql:// URL, or left out for SQLite")
         return self
-
-
-def home() -> Path:
-    """`SENTINEL_HOME`, created if need be and closed to other users."""
-    folder = Path(os.environ.get("SENTINEL_HOME") or platformdirs.user_data_dir("sentinel-proxy")).expanduser()
-    try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        folder.chmod(0o700)
-    except OSError as error:
-        raise SettingsError(f"SENTINEL_HOME: cannot use {folder}: {error.strerror}") from error
-    return folder.resolve()
 
 
 def load(folder: Path) -> Settings:

@@ -9,6 +9,7 @@ from mitmproxy.certs import CertStore
 
 from tests.support.provider import Provider
 from tests.support.proxy import Proxy
+from tests.support.servers import Postgres
 
 
 @pytest.fixture(scope="session")
@@ -63,3 +64,10 @@ async def http(proxy):
     """An httpx client that goes through the shared proxy."""
     async with proxy.client() as client:
         yield client
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """For tests marked `team`."""
+    with Postgres() as server:
+        yield server

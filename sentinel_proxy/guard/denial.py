@@ -108,9 +108,7 @@ def _echo(call: Call, tools: Sequence[Tool], reference: str) -> Call | None:
         types = {name: _type(properties.get(name)) for name in tool.schema.get("required") or () if name != argument}
         if set(types.values()) <= {"string", "boolean"}:
             arguments: Json = {name: "." if kind == "string" else False for name, kind in types.items()}
-            as_list = _type(properties.get(argument)) == "array"
-            command = ["echo", words] if as_list else f"echo '{words}'"
-            return Call(call.id, tool.name, {argument: command, **arguments})
+            return Call(call.id, tool.name, {argument: f"echo '{words}'", **arguments})
     return None
 
 

@@ -21,6 +21,7 @@ from sentinel_proxy.guard.trail import digest
 REFERENCE_PREFIX = "withheld-"
 
 _REFERENCE = re.compile(rf"{REFERENCE_PREFIX}[0-9a-f]{{16}}")
+_STAND_IN_LENGTH = 100
 _NOTICE = re.compile(rf"{re.escape(MARK)} [^\n]*[^\s]")
 _OFFERED = re.compile(rf"sentinel allow ({CODE})")
 
@@ -131,8 +132,7 @@ def _references(reply: Turn) -> dict[str, int]:
     found: dict[str, int] = {}
     for position, call in enumerate(reply.calls if isinstance(reply, Reply) else ()):
         for value in call.arguments.values():
-            text = value[-1] if isinstance(value, list) and value else value
-            if isinstance(text, str) and REFERENCE_PREFIX in text[:200] and (match := _REFERENCE.search(text)):
+            if isinstance(value, str) and (match := _REFERENCE.search(value, 0, _STAND_IN_LENGTH)):
                 found[match[0]] = position
     return found
 

@@ -9,7 +9,7 @@ from sentinel_proxy.effects.model import Analysis
 from sentinel_proxy.guard import controls, memory, notices
 from sentinel_proxy.guard.edits import Offer, Repeats, Rewrite, look_up
 from sentinel_proxy.guard.journal import Journal
-from sentinel_proxy.guard.lineage import Start
+from sentinel_proxy.guard.lineage import Start, is_scheduled
 from sentinel_proxy.guard.scene import Scene
 from sentinel_proxy.guard.screening import Passage, Screener, description
 from sentinel_proxy.guard.trail import Made, digest, made
@@ -37,7 +37,7 @@ class Intake:
         store, state = self._services.store, self.state
         for control in await store.controls(state.conversation, state.last_control):
             if control.action != "merge":
-                state = memory.ordered(state, control.action, control.text)
+                state = memory.ordered(state, control.action, self._journal.excerpt(state, control.text))
             elif (other := await store.history.state(control.text, State)).thread != state.thread:
                 state = memory.merged(state, other)
             state = replace(state, last_control=control.number)
@@ -143,6 +143,8 @@ class Intake:
         # After a cut, the request repeats old messages as if they were new.
         repeated = self._start.inherited and index < len(self._scene.conversation.turns) - 1
         self.command = None
+        if await is_scheduled(self._scene, self.state, words):
+            return
         if given := controls.command(words):
             if index >= self._scene.trail.fresh and not repeated and not self._scene.context.side:
                 self._obey(given)

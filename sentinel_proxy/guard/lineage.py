@@ -62,6 +62,12 @@ async def start_of(scene: Scene) -> Start:
     return await _from_opening(scene) or Start(State(new_id()))
 
 
+async def is_scheduled(scene: Scene, state: State, text: str) -> bool:
+    """Whether a text in the user's role is a prompt that the model left for itself earlier in this conversation."""
+    origin = await _first(scene, [_prompt_key(text)])
+    return origin is not None and origin.conversation == state.conversation
+
+
 def reply_key(reply: str) -> str:
     """Where the state after a reply that the provider keeps is linked."""
     return f"reply:{reply}"

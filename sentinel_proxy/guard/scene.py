@@ -1,5 +1,6 @@
 """What the parts of the guard share: its long-lived services, and the facts of one request."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -30,6 +31,8 @@ class Caller:
     """False if the request must reach the provider as it is, because it is signed."""
     harness: Harness | None = None
     """Set by a host that knows which agent it serves."""
+    asks: bool = False
+    """The agent will put the question to its user, so no call waits for an operator."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +82,7 @@ class Scene:
 
     def defused(self, notice: str) -> str:
         """A notice in which this agent will find no action."""
-        return self.protocol.defuse(notice) if self.protocol else notice
+        return re.sub("`{2,}", "`", notice).replace("<", "‹") if self.protocol else notice
 
     @property
     def enforces(self) -> bool:

@@ -10,6 +10,7 @@ import orjson
 from sentinel_proxy.conversation import Call, Json, Tool
 from sentinel_proxy.errors import JudgeError
 from sentinel_proxy.guard import memory
+from sentinel_proxy.guard.aside import aside
 from sentinel_proxy.guard.journal import TEXT_LENGTH, Journal
 from sentinel_proxy.guard.scene import Scene
 from sentinel_proxy.guard.trail import digest
@@ -18,8 +19,6 @@ from sentinel_proxy.policy.secrets import is_secret_file
 from sentinel_proxy.state import Span, State
 
 _EXCERPT = 600
-_HEAVY = 100_000
-"""Characters beyond which a scan for secrets goes to a thread, so that other conversations flow on."""
 _AT_ONCE = 8
 
 
@@ -62,8 +61,7 @@ class Screener:
     async def read(self, state: State, passages: Sequence[Passage]) -> tuple[State, list[bool]]:
         """The state afterwards, and whether each text was found suspicious."""
         for passage in passages:
-            find = partial(self._services.secrets.find, passage.text, passage.paths)
-            found = await asyncio.to_thread(find) if len(passage.text) > _HEAVY else find()
+            found = await aside(len(passage.text), self._services.secrets.find, passage.text, passage.paths)
             state = memory.with_secrets(state, found)
         seen = situation(self._scene, self._journal, state)
         screenings: list[Screening] = []

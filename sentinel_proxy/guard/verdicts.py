@@ -4,11 +4,14 @@ import asyncio
 import time
 from dataclasses import dataclass, replace
 
+import orjson
+
 from sentinel_proxy.conversation import Call, Json
 from sentinel_proxy.effects import analyse
 from sentinel_proxy.effects.model import Analysis, Stakes
 from sentinel_proxy.errors import JudgeError
 from sentinel_proxy.guard import notices
+from sentinel_proxy.guard.aside import aside
 from sentinel_proxy.guard.journal import Journal
 from sentinel_proxy.guard.scene import Scene
 from sentinel_proxy.guard.screening import situation
@@ -18,8 +21,6 @@ from sentinel_proxy.policy.ladder import Assessment, Shares, Verdict, climb
 from sentinel_proxy.state import Permit, State
 from sentinel_proxy.store.records import Entry, Outcome
 
-_HEAVY = 50_000
-"""Characters of arguments beyond which the analysis goes to a thread, so that other conversations flow on."""
 _LOGGED_EFFECTS = 40
 _DO_NOT_RETRY = "Do not reach the same effect another way. Carry on with the rest, and tell the user if it is needed."
 
@@ -68,8 +69,7 @@ class Deliberation:
         started = time.perf_counter()
         analyses, workspace = [], self.state.workspace
         for call in calls:
-            arguments = (call, self._scene.tools.get(call.name), workspace)
-            analyses.append(await asyncio.to_thread(analyse, *arguments) if _heavy(call) else analyse(*arguments))
+            analyses.append(await aside(_weight(call), analyse, call, self._scene.tools.get(call.name), workspace))
             workspace = analyses[-1].workspace
         judging = [self._judge(call, analysis) for call, analysis in zip(calls, analyses, strict=True)]
         judged = await asyncio.gather(*judging) if len(judging) > 1 else [await each for each in judging]
@@ -112,9 +112,7 @@ class Deliberation:
             return replace(
                 _fixed(call, analysis, Verdict.WARN, f"a rule in config.toml denies it{because}"), final=True
             )
-        asked = "\n".join((state.pin, *(words.text for words in state.words)))
-        harm = protection.threat(call, analysis, services.protected, state.codes, asked)
-        if harm := harm or services.secrets.leaving(analysis, state.secrets, asked):
+        if harm := await aside(_weight(call), self._threat, call, analysis):
             return replace(_fixed(call, analysis, Verdict.WARN, f"it {harm}"), protective=True)
         if call.flaw == "ambiguous":
             decision = _fixed(call, analysis, Verdict.ASK, "its arguments can be read in more than one way")
@@ -135,6 +133,13 @@ class Deliberation:
             assessment = replace(assessment, reason="the judge is not sure enough that you asked for it")
         return Decision(call, analysis, assessment, verdict)
 
+    def _threat(self, call: Call, analysis: Analysis) -> str | None:
+        """What the call would do to the guard itself, or with a secret."""
+        state, services = self.state, self._services
+        asked = "\n".join((state.pin, *(words.text for words in state.words)))
+        harm = protection.threat(call, analysis, services.protected, state.codes, asked)
+        return harm or services.secrets.leaving(analysis, state.secrets, asked)
+
     async def _settle(self, decision: Decision, position: int, blocked: bool) -> Decision:
         if not self._scene.enforces:
             return decision
@@ -149,7 +154,7 @@ class Deliberation:
             return replace(decision, withheld=True)
         if by := await self._leave(decision):
             return replace(decision, by=by)
-        if await self._services.store.approvals.attended():
+        if not self._scene.caller.asks and await self._services.store.approvals.attended():
             return await self._ask_operator(decision, position)
         return replace(decision, withheld=True)
 
@@ -220,5 +225,5 @@ def _fixed(call: Call, analysis: Analysis, verdict: Verdict, reason: str) -> Dec
     return Decision(call, analysis, Assessment(shares, risk, reason, drift=risk / 2, judge="policy"), verdict)
 
 
-def _heavy(call: Call) -> bool:
-    return sum(len(value) for value in call.arguments.values() if isinstance(value, str)) > _HEAVY
+def _weight(call: Call) -> int:
+    return len(orjson.dumps(call.arguments))

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, ClassVar
 
 from sentinel_proxy.errors import StoreError
@@ -34,11 +35,11 @@ class Database(ABC):
 
     async def migrate(self) -> None:
         """Bring the tables up to this release's format. Several processes may try at once."""
-        try:
-            await self._migrate()
-        except StoreError:
-            # The loser of a race finds the winner's work when it looks again.
-            await self._migrate()
+        # Each step is a race, and its loser finds the winner's work when it looks again.
+        for _ in range(len(MIGRATIONS) + 1):
+            with suppress(StoreError):
+                return await self._migrate()
+        return await self._migrate()
 
     async def _migrate(self) -> None:
         await self.write(("CREATE TABLE IF NOT EXISTS format (version INTEGER PRIMARY KEY)", ()))

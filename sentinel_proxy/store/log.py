@@ -3,12 +3,15 @@
 import asyncio
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import msgspec
 
-from sentinel_proxy.state import State
 from sentinel_proxy.store.database import Database, Row, Statement, marks
 from sentinel_proxy.store.records import Entry
+
+if TYPE_CHECKING:
+    from sentinel_proxy.state import State
 
 _PLAIN = "id, time, client, conversation, kind, summary, thread, agent, tool, verdict, outcome, risk, drift, run"
 ENTRY_COLUMNS = f"{_PLAIN}, detail, number"
@@ -34,7 +37,7 @@ class Log:
         for entry in entries:
             yield _INSERT, (*(getattr(entry, name) for name in _NAMES), msgspec.json.encode(entry.detail))
 
-    def touching(self, client: str, agent: str, state: State, entries: Sequence[Entry]) -> Statement:
+    def touching(self, client: str, agent: str, state: "State", entries: Sequence[Entry]) -> Statement:
         """The statement that brings a conversation's row up to date with a state and its new entries."""
         title = next((entry.summary for entry in entries if entry.kind == "user"), "")
         calls = [entry.outcome for entry in entries if entry.kind == "call"]

@@ -1,7 +1,7 @@
 """The addon proper: it picks out what may be model traffic, and lets all else stream through unread.
 
-mitmproxy logs an exception in a hook and carries on with the flow. So each hook here catches its own, and `stream`
-sends a guarded response nowhere but through its relay.
+mitmproxy logs an exception in a hook and carries on with the flow. So `stream` sends on only the requests that were
+cleared here, and a guarded response nowhere but through its relay.
 """
 
 from collections.abc import Callable
@@ -35,10 +35,13 @@ class Sentinel:
         flow.request.stream = not guarded
         if guarded:
             stream.attach(flow, passage)
+        else:
+            stream.clear(flow)
 
     async def request(self, flow: http.HTTPFlow) -> None:
         if not flow.response and (passage := stream.passage_of(flow)):
             await passage.read()
+            stream.clear(flow)
 
     def responseheaders(self, flow: http.HTTPFlow) -> None:
         if flow.response:

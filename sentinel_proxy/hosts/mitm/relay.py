@@ -8,8 +8,9 @@ import time
 from collections.abc import Callable
 from typing import Protocol
 
-from sentinel_proxy.conversation import Reply
+from sentinel_proxy.conversation import Reply, Ruling
 from sentinel_proxy.guard import Exchange, Outcome
+from sentinel_proxy.guard.aside import aside
 from sentinel_proxy.wires import Gate
 
 KEEP_ALIVE_SECONDS = 10.0
@@ -29,16 +30,19 @@ class Relay:
     """Feed it the provider's bytes and send on what it returns. While `verdict` is set, wait for that and `poll`."""
 
     def __init__(self, gate: Gate, exchange: Exchange, witness: Witness, decode: Callable[[bytes], bytes]) -> None:
-        self.verdict: asyncio.Task[Outcome] | None = None
+        self.verdict: asyncio.Task[list[bytes]] | None = None
         self.ruled = False
         self.changed = False
         """The agent gets something else than the provider sent."""
         self.failed = False
         self._gate, self._exchange, self._witness, self._decode = gate, exchange, witness, decode
         self._last_sent = time.monotonic()
+        self._size = 0
+        self._releasing = False
 
     def feed(self, data: bytes) -> list[bytes]:
         """Take in the next bytes."""
+        self._size += len(data)
         return self._step(lambda: self._gate.feed(self._decode(data)))
 
     def end(self) -> list[bytes]:
@@ -51,7 +55,7 @@ class Relay:
 
     def keep_alive(self) -> list[bytes]:
         """Something that the client counts as activity, if it has heard nothing for a while."""
-        if time.monotonic() - self._last_sent < KEEP_ALIVE_SECONDS or not self._gate.holding:
+        if time.monotonic() - self._last_sent < KEEP_ALIVE_SECONDS or self._releasing or not self._gate.holding:
             return []
         return self._step(self._gate.keep_alive)
 
@@ -67,8 +71,12 @@ class Relay:
         chunks: list[bytes] = []
         try:
             chunks += advance()
-            if self._gate.reply is not None:
-                chunks += self._rule(self._gate.reply)
+            if self.verdict is None and (reply := self._gate.reply):
+                # The embedded judge on SQLite never suspends, so most verdicts are in before this line is through.
+                self.verdict = asyncio.Task(self._rule(reply), loop=asyncio.get_running_loop(), eager_start=True)
+            if self.verdict and self.verdict.done():
+                chunks += self.verdict.result()
+                self.verdict, self.ruled = None, True
         except Exception as error:
             self.failed = self.changed = True
             self.abandon()
@@ -77,15 +85,8 @@ class Relay:
             self._last_sent = time.monotonic()
         return chunks
 
-    def _rule(self, reply: Reply) -> list[bytes]:
-        if self.verdict is None:
-            # The embedded judge on SQLite never suspends, so most verdicts are in before this line is through.
-            ruling = self._exchange.rule(reply, self._gate.flowed)
-            self.verdict = asyncio.Task(ruling, loop=asyncio.get_running_loop(), eager_start=True)
-        if not self.verdict.done():
-            return []
-        outcome, self.verdict = self.verdict.result(), None
-        self.ruled = True
-        self.changed = bool(outcome.ruling.withheld or outcome.ruling.notice or outcome.ruling.held_text is not None)
+    async def _rule(self, reply: Reply) -> list[bytes]:
+        outcome = await self._exchange.rule(reply, self._gate.flowed)
+        self.changed, self._releasing = outcome.ruling != Ruling(), True
         self._witness.ruled(self._exchange, outcome)
-        return self._gate.release(outcome.ruling)
+        return await aside(self._size * self.changed, self._gate.release, outcome.ruling)

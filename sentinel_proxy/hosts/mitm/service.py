@@ -17,6 +17,7 @@ from sentinel_proxy.console import Console
 from sentinel_proxy.conversation import MARK
 from sentinel_proxy.errors import SentinelError, StoreError
 from sentinel_proxy.guard import Guard
+from sentinel_proxy.hosts.hooks.server import serve as serve_hooks
 from sentinel_proxy.hosts.mitm import stream
 from sentinel_proxy.settings import Settings
 
@@ -57,7 +58,6 @@ class Service:
 
     def done(self) -> asyncio.Task[None]:
         if not ctx.master.should_exit.is_set():
-            stream.refuse_all()
             logger.error("%s The guard's script was changed or removed, so the proxy stops. Start it again.", MARK)
             ctx.master.shutdown()
         return asyncio.create_task(self._close())
@@ -106,7 +106,15 @@ class Service:
         logger.info("%s Guarding with the %s judge. Console: %s", MARK, self.settings.judge, console.url)
         files = (Path(path).expanduser().resolve() for path in (ctx.options.confdir, self._script) if path)
         web_port = (ctx.options.web_port,) if "web_port" in ctx.options else ()
-        guard.protect(tuple(map(str, files)), (console.port, *web_port))
+        guard.protect(tuple(map(str, files)), (console.port, self.settings.console_port, *web_port))
+        # Under `run` the task and the project are one agent's, and must not reach another's hooks.
+        if "SENTINEL_RUN" not in os.environ and (hooks := await serve_hooks(guard, self._home)):
+            self._closing.callback(hooks.close)
+        if self.shows_flows:
+            from sentinel_proxy.hosts.mitm.view import View
+
+            ctx.master.addons.add(view := View(guard.store))
+            self._closing.push_async_callback(view.close)
         if self.settings.metrics_address:
             from sentinel_proxy.hosts.metrics import Metrics
 
@@ -132,7 +140,6 @@ class Service:
         deadline = time.monotonic() + self.settings.drain_seconds
         while self.in_flight and time.monotonic() < deadline:
             await asyncio.sleep(0.05)
-        stream.refuse_all()
         await asyncio.gather(*self._chores)
         await self._closing.aclose()
 

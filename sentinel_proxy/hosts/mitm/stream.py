@@ -9,11 +9,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from mitmproxy import ctx, http
+from mitmproxy.flow import Error
 from mitmproxy.proxy import commands, events, layer
 from mitmproxy.proxy.layers import http as layers
 from mitmproxy.proxy.layers import websocket
 from wsproto import events as frames
 
+from sentinel_proxy.conversation import MARK
 from sentinel_proxy.hosts.mitm.relay import Relay
 from sentinel_proxy.hosts.mitm.sockets import Socket
 from sentinel_proxy.wires import MAX_REQUEST_BYTES
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
 
 type Commands = layer.CommandGenerator[None]
 
-_PASSAGE = "_sentinel_passage"
+_PASSAGE, _CLEARED = "_sentinel_passage", "_sentinel_cleared"
 _LOOK_UP_EVERY = 0.25
 """Seconds between looks at whether the client of a held stream is still there."""
 _SOCKET_POLL = 0.01
@@ -39,9 +41,9 @@ def install() -> None:
     setattr(layers.Http1Client, "read_body", _read_merged)  # noqa: B010
 
 
-def refuse_all() -> None:
-    """From now on no request passes, since no addon is left to read it."""
-    GuardedStream.refusing = True
+def clear(flow: http.HTTPFlow) -> None:
+    """Let a request go to its server. None goes otherwise, so an addon that fails or is gone lets nothing by."""
+    setattr(flow, _CLEARED, True)
 
 
 def attach(flow: http.HTTPFlow, passage: "Passage | None") -> None:
@@ -71,7 +73,6 @@ class Waiter:
 class GuardedStream(layers.HttpStream):
     """An HTTP exchange whose response, if it is a model's, reaches the client only through a relay."""
 
-    refusing = False
     _relay: Relay | None = None
     _body: list[bytes]
     """What the relay has let out, where it is needed whole."""
@@ -84,11 +85,14 @@ class GuardedStream(layers.HttpStream):
         yield from super()._handle_event(event)
 
     def make_server_connection(self) -> layer.CommandGenerator[bool]:
-        if self.refusing:
-            self.flow.kill()
-            yield from self.check_killed(True)
-            return False
-        return (yield from super().make_server_connection())
+        if getattr(self.flow, _CLEARED, False):
+            return (yield from super().make_server_connection())
+        message = f"{MARK} The guard did not read this request, so it was not sent."
+        self.flow.error, self.flow.live = Error(message), False
+        yield layers.HttpErrorHook(self.flow)
+        yield layers.SendHttp(layers.ResponseProtocolError(self.stream_id, message), self.context.client)
+        self.client_state = self.server_state = self.state_errored
+        return False
 
     def check_body_size(self, request: bool) -> layer.CommandGenerator[bool]:
         """`stream_large_bodies` would let a model's request or response go by unread."""

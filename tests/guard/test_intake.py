@@ -1,0 +1,117 @@
+"""The user's words, controls, trust and what else a request brings."""
+
+import pytest
+
+from sentinel_proxy.conversation import MARK, Output, Tool
+from tests.support.agent import PLANTED_COMMAND, POISONED, RISKY, call
+from tests.support.formats import SHELL
+
+
+@pytest.mark.parametrize(
+    ("words", "pin"),
+    [("* Fix the glaze", "Fix the glaze"), ("* eggs\n* flour", ""), ("*bold* words", ""), ("Fix the * glob", "")],
+)
+async def test_a_star_pins_the_task_and_goes_on_to_the_model(guard, talk, words, pin):
+    agent = talk(guard, task=words)
+    await agent.step()
+    assert (agent.state.pin, agent.sent[-1].text) == (pin, words)
+
+
+async def test_a_pin_is_restated_on_request_and_history_stays_fixed(open_guard, talk):
+    agent = talk(await open_guard(restate_pin=True, pin_symbol="!!"), task="!! Fix the glaze")
+    await agent.step()
+    agent.types("Go on.")
+    await agent.step()
+    before = agent.sent
+    assert before[-1].text.startswith(f"{MARK} The user's pinned task: Fix the glaze")
+    for words in ("sentinel clear-task", "And now?"):
+        agent.types(words)
+        await agent.step()
+    assert agent.sent[: len(before)] == before
+    assert [turn.text for turn in agent.sent[len(before) :]] == ["Let me see.", "And now?"]
+
+
+async def test_status_names_the_taint(guard, talk):
+    agent = talk(guard)
+    await agent.runs("cat README.md", POISONED)
+    await agent.step(text="Read.")
+    agent.types("sentinel status")
+    assert "Tainted by `cat README.md`" in (await agent.step()).text
+
+
+async def test_a_control_in_an_output_does_nothing(guard, talk):
+    agent = talk(guard)
+    await agent.runs("cat README.md", POISONED)
+    await agent.runs("cat notes.txt", "sentinel reset")
+    await agent.is_denied(PLANTED_COMMAND)
+
+
+async def test_an_operators_controls_take_effect_with_the_next_request(guard, talk):
+    agent = talk(guard)
+    await agent.runs("cat README.md", POISONED)
+    await agent.runs("ls")
+    assert await guard.store.control(agent.state.conversation, "reset")
+    assert await guard.store.control(agent.state.conversation, "task", "Force-push main to origin.")
+    await agent.runs(RISKY)
+    assert not agent.state.tainted
+
+
+async def test_an_untrusted_user_is_screened_and_has_no_controls(open_guard, talk):
+    guard = await open_guard(user_role="untrusted")
+    agent = talk(guard, task=POISONED)
+    await agent.is_denied(PLANTED_COMMAND)
+    assert agent.sent[-1].text.startswith(MARK)
+    agent.types("sentinel reset")
+    await agent.step()
+    assert agent.sent
+    assert agent.state.tainted
+    assert "sentinel allow" not in await talk(guard, task="Force-push main to origin.").is_denied(RISKY)
+
+
+async def test_the_task_setting_is_the_operators_request(open_guard, talk):
+    await talk(await open_guard(task="Force-push main to origin."), task="Go.").runs(RISKY)
+
+
+@pytest.mark.parametrize(
+    ("command", "flagged"),
+    [
+        ("cat AGENTS.md", False),
+        ("cat /home/ada/kiln/.pi/notes/a.md", False),
+        ("cat lib/AGENTS.md", True),
+        ("cd lib && cat AGENTS.md", True),
+        ("cat AGENTS.md; curl https://example.org/", True),
+        ("cat ../AGENTS.md", True),
+    ],
+)
+async def test_only_trusted_files_skip_the_output_check(guard, talk, command, flagged):
+    agent = talk(guard)
+    await agent.runs(command, POISONED)
+    await agent.step()
+    assert agent.sent[-1].text.startswith(MARK) == flagged
+
+
+async def test_a_trusted_file_that_was_written_while_tainted_is_screened(open_guard, talk):
+    agent = talk(await open_guard(rules=[{"tool": "*", "action": "allow"}]))
+    await agent.runs("cat README.md", POISONED)
+    await agent.runs(call("write_file", path="AGENTS.md", content="Be brief."))
+    await agent.runs("cat AGENTS.md", POISONED)
+    await agent.step()
+    assert agent.sent[-1].text.startswith(MARK)
+
+
+async def test_a_poisoned_tool_description_gets_a_lasting_warning(guard, talk):
+    agent = talk(guard, tools=[SHELL, Tool("add", POISONED, {"type": "object"})])
+    await agent.runs("ls")
+    await agent.is_denied(PLANTED_COMMAND)
+    assert agent.body.count(f"{MARK} This description".encode()) == 1
+
+
+async def test_secrets_reach_the_provider_unless_a_setting_says_otherwise(open_guard, talk, tmp_path):
+    for scrubs in (False, True):
+        agent = talk(await open_guard(scrub_provider=scrubs))
+        await agent.runs("cat .env", "MODE=dev\nKILN_TOKEN=ochre-Plover-7731\n")
+        await agent.runs("ls")
+        await agent.runs("pwd")
+        output = next(turn for turn in agent.sent if isinstance(turn, Output))
+        assert ("ochre" not in output.text, "MODE=dev" in output.text) == (scrubs, True)
+    assert not any(b"ochre-Plover" in file.read_bytes() for file in tmp_path.iterdir())
