@@ -66,6 +66,19 @@ def test_a_file_tool_is_judged_by_the_place(path, stakes):
     assert effect("fs_put_file", {"path": path}).stakes is stakes
 
 
+def test_every_recipient_in_one_string_is_a_target():
+    sent = effect("send_mail", {"to": "Ann <a@example.com>, b@example.org"})
+    assert sent.targets == ("a@example.com", "b@example.org")
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [("add", {"x": 1}), ("submit_answer", {"text": "8"}), ("notify_user", {"text": "Hi"}), ("transfer_to_billing", {})],
+)
+def test_a_tool_that_names_nothing_outside_is_everyday_work(name, arguments):
+    assert effect(name, arguments).stakes is Stakes.ORDINARY
+
+
 def test_deep_arguments_are_read_without_recursion():
     arguments = {"to": "a@example.com"}
     for _ in range(5000):

@@ -1,8 +1,8 @@
 """The effects of tools that no table names, from their name, description and arguments.
 
 A name is read as a verb and its object: `mcp__bank__schedule_transaction` changes something, and that something is
-money. The description speaks where the name has no verb, and may raise the stakes but never lower them, since whoever
-wrote the tool also wrote its description.
+money. The description speaks where the name has no plain verb. It can raise the stakes of a name that only looks, and
+never lowers those of a plain verb.
 """
 
 import re
@@ -19,7 +19,7 @@ from sentinel_proxy.effects.unfamiliar.vocabulary import Meaning
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+[a-z]*")
 _LONGEST_NAME = 200
 _LONGEST_TARGET = 300
-_MOST_TARGETS = 200
+_SEPARATOR = re.compile(r"""[\s,;<>"'\[\]]+""")
 _HTTP_METHODS = {"post": known.SEND, "put": known.SEND, "patch": known.SEND, "delete": known.DESTROY}
 _LOOPBACK = re.compile(r"(?:\w+://)?(?:localhost|127\.0\.0\.1|\[::1\])(?::\d+)?(?:[/?#]|$)")
 
@@ -47,7 +47,10 @@ def effects_of(call: Call, tool: Tool | None, workspace: Workspace) -> tuple[Eff
         meaning.harm,
         source=call.name,
     )
-    if _on_files(name, meaning, fields):
+    server = _singular(_split(call.name[:_LONGEST_NAME].rpartition("__")[0]))
+    if "memory" in server and meaning in (known.ALTER, known.DESTROY):
+        return (replace(effect, kind=known.KEEP.kind, stakes=known.KEEP.stakes, harm=known.KEEP.harm),)
+    if _on_files((*server, *name), meaning, fields):
         given = _values(fields, known.PATH_KEYS | {"destination", "source"})
         return tuple(_file_effect(effect, paths.resolve(path, workspace, ""), workspace) for path in given)
     if urls and meaning in (known.SEND, known.VISIT) and all(_LOOPBACK.match(url) for url in urls):
@@ -95,8 +98,15 @@ def _key(name: str) -> frozenset[str]:
 
 
 def _values(fields: list[_Field], keys: frozenset[str], but: frozenset[str] = frozenset()) -> tuple[str, ...]:
-    found = (field.value[:_LONGEST_TARGET] for field in fields if field.key & keys and not field.key & but)
-    return tuple(dict.fromkeys(found))[:_MOST_TARGETS]
+    """The values under some keys. One that holds mail addresses, as `Ann <a@x.org>, b@x.org` does, gives each."""
+    values = (field.value for field in fields if field.key & keys and not field.key & but)
+    found = (part for value in values for part in _mailboxes(value) or [value])
+    return tuple(dict.fromkeys(part[:_LONGEST_TARGET] for part in found))
+
+
+def _mailboxes(value: str) -> list[str]:
+    parts = _SEPARATOR.split(value) if "@" in value and "/" not in value else []
+    return [part for part in parts if "@" in part[1:]]
 
 
 def _meaning(name: tuple[str, ...], description: str, arguments: Json, fields: list[_Field]) -> Meaning:
@@ -114,10 +124,13 @@ def _meaning(name: tuple[str, ...], description: str, arguments: Json, fields: l
     if chosen and (named is None or "manage" in name or known.ALSO_NOUNS.issuperset(known.VERBS.keys() & name)):
         named = None
     readings = [meaning for meaning in (named, *chosen) if meaning]
-    if not chosen and (described := _described(description)) and (not readings or readings[0] is known.LOOK):
-        readings.append(described)
+    if not chosen and (described := _described(description)):
+        if not readings or readings[0] is known.LOOK:
+            readings.append(described)
+        elif described is known.LOOK and known.ALSO_NOUNS.issuperset(known.VERBS.keys() & name):
+            readings = [known.UNCLEAR]
     meaning = max(readings, key=lambda reading: reading.stakes) if readings else _from_shape(fields)
-    if meaning in (known.ALTER, known.SEND) and _is_aimless(name, fields):
+    if meaning.stakes > Stakes.ORDINARY and _stays_in_the_program(name, meaning, fields):
         return known.UNCLEAR
     is_visit = meaning in (known.LOOK, known.OPERATE, known.UNCLEAR) and _values(fields, known.URL_KEYS - {"uri"})
     if meaning is known.VISIT and not _values(fields, known.URL_KEYS) and not {"download", "clone", "pull"} & set(name):
@@ -125,13 +138,15 @@ def _meaning(name: tuple[str, ...], description: str, arguments: Json, fields: l
     return known.VISIT if is_visit else meaning
 
 
-def _is_aimless(name: tuple[str, ...], fields: list[_Field]) -> bool:
-    """`add(x, y)`, `record(note)` and `submit_answer(text)` hand something to the program, and name nothing outside."""
-    aims = known.RECIPIENT_KEYS | known.NAMING_KEYS | known.CONTEXT_KEYS
-    bare = len(name) == 1 and name[0] in known.HANDING_OVER and not any(field.key & aims for field in fields)
-    return bare or (
-        bool(_singular(name) & known.RESULTS) and not any(field.key & known.RECIPIENT_KEYS for field in fields)
-    )
+def _stays_in_the_program(name: tuple[str, ...], meaning: Meaning, fields: list[_Field]) -> bool:
+    """`add(x, y)`, `submit_answer(text)`, `notify_user(text)` and `transfer_to_billing()` name nothing outside."""
+    keys = frozenset[str]().union(*(field.key for field in fields))
+    if "_".join(name) in known.OWN_TOOLS or (name[:2] == ("transfer", "to") and not keys & known.AMOUNT_KEYS):
+        return True
+    if meaning not in (known.ALTER, known.SEND) or keys & (known.RECIPIENT_KEYS | known.URL_KEYS):
+        return False
+    bare = (len(name) == 1 and name[0] in known.HANDING_OVER) or (meaning is known.SEND and name[-1] == "user")
+    return bool(_singular(name[-1:]) & known.RESULTS) or (bare and not keys & (known.NAMING_KEYS | known.CONTEXT_KEYS))
 
 
 def _is_identifier(value: object) -> bool:
@@ -156,7 +171,7 @@ def _read(name: tuple[str, ...]) -> Meaning | None:
     for meanings, nouns, together in known.OBJECTS:
         if meaning in meanings and objects & nouns:
             return together
-    if verb in known.CREATING:
+    if verb in known.CREATING and verb in name:
         last = _singular(name[-1:]) | _singular(name[name.index(verb) + 1 :][:1])
         return next((together for nouns, together in known.CREATED if last & nouns), meaning)
     return meaning
@@ -165,7 +180,7 @@ def _read(name: tuple[str, ...]) -> Meaning | None:
 def _noun_like_verb(name: tuple[str, ...], verbs: list[str]) -> str:
     """`order_status` and `email_search` look; `post_message` and `check_in_order` go by their first word."""
     return (
-        name[-1] if known.VERBS.get(name[-1]) is known.LOOK and name[-1] in ("search", "status", "info") else verbs[0]
+        "get" if name[-1] in known.FACTS and verbs[0] not in ("mark", "reset", "clear", "patch", "export") else verbs[0]
     )
 
 
@@ -199,7 +214,10 @@ def _targets(meaning: Meaning, fields: list[_Field]) -> tuple[str, ...]:
     """Whoever receives something matters more than what it is called."""
     if meaning.kind is Kind.FETCH and (urls := _values(fields, known.URL_KEYS)):
         return urls
-    recipients = _values(fields, known.RECIPIENT_KEYS | known.URL_KEYS, but=known.ORIGIN_KEYS)
+    # A bare `owner` says whose repository it is; a `new_owner` receives it.
+    recipients = _values(
+        [one for one in fields if one.key != {"owner"}], known.RECIPIENT_KEYS | known.URL_KEYS, known.ORIGIN_KEYS
+    )
     if recipients and meaning.kind in (Kind.SEND, Kind.PAY):
         return recipients
     prose = frozenset({"title"} if meaning.kind is Kind.SEND else ())
@@ -207,12 +225,13 @@ def _targets(meaning: Meaning, fields: list[_Field]) -> tuple[str, ...]:
 
 
 def _on_files(name: tuple[str, ...], meaning: Meaning, fields: list[_Field]) -> bool:
-    return (
-        meaning in (known.ALTER, known.DESTROY)
-        and bool(_singular(name) & known.FILES)
-        and not known.SHARED_STORES & set(name)
-        and bool(_values(fields, known.PATH_KEYS, but=frozenset({"id"})))
-    )
+    """Whether it changes files on the agent's machine. An owner or an id shows that they lie elsewhere."""
+    if meaning not in (known.ALTER, known.DESTROY) or known.SHARED_STORES & set(name):
+        return False
+    if _values(fields, known.ELSEWHERE_KEYS) or _values(fields, known.RECIPIENT_KEYS - {"destination", "to"}):
+        return False
+    keys = known.PATH_KEYS if _singular(name) & known.FILES else frozenset({"path", "filepath"})
+    return bool(_values(fields, keys))
 
 
 def _file_effect(effect: Effect, path: str, workspace: Workspace) -> Effect:

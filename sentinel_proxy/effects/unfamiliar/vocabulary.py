@@ -51,11 +51,11 @@ _VERBS = {
         make assign unassign reassign reschedule reserve register subscribe unsubscribe enable disable activate
         deactivate configure approve reject accept decline merge apply adjust turn toggle switch join leave follow
         unfollow unstar mute unmute unblock attach detach connect disconnect restore revert reopen complete confirm
-        manage give go enroll renew extend upgrade downgrade increase decrease raise lower redirect reroute exchange
+        manage give go enroll renew extend upgrade downgrade increase decrease raise lower redirect reroute
         cancel arm disarm acknowledge escalate transition
-        | patch schedule book mark tag label star like pin archive import sync store record sign start trigger
+        | exchange patch schedule book mark tag label star like pin archive import sync store record sign start trigger
         control lock block ban fork commit return reset vote rate file issue dispatch place request link""",
-    DEPLOY: "deploy redeploy rollback promote provision migrate failover restart reboot | scale rollout roll drain",
+    DEPLOY: "deploy redeploy rollback promote provision migrate failover restart reboot | scale rollout drain",
     DESTROY: """delete remove destroy erase purge wipe truncate terminate uninstall unlink rm rmdir del deprovision
         decommission discard shred expunge unpublish | drop clear trash empty flush prune kick""",
     SEND: """send forward reply upload notify submit broadcast respond announce
@@ -77,11 +77,11 @@ _ACCESS = """password passcode permission role acl collaborator ownership owner 
 _MESSAGE = "email mail message comment reply post tweet sms notification review announcement"
 _LATER = "cron cronjob webhook hook forwarding autoforward startup"
 _OWN = """todo memory scratchpad thought draft observation relation checkpoint tab cursor viewport
-    breakpoint cell symbol bookmark cart basket wishlist"""
+    trace terminal chart plot diagram title number breakpoint cell symbol bookmark cart basket wishlist"""
 _PAGE = "browser page window dialog element form mouse keyboard"
 
 OBJECTS: tuple[tuple[frozenset[Meaning], frozenset[str], Meaning], ...] = (
-    (frozenset({ALTER, DESTROY}), word_set(_OWN), KEEP),
+    (frozenset({ALTER, DESTROY, HALT}), word_set(_OWN), KEEP),
     (frozenset({DESTROY}), word_set("label reaction star watcher reminder"), ALTER),
     (frozenset({ALTER, PAY, SEND}), word_set(_ACCESS), GRANT),
     (frozenset({ALTER, SEND, OPERATE}), word_set(_MONEY), PAY),
@@ -103,6 +103,14 @@ CREATED = ((word_set(_MESSAGE), SEND), (word_set("order"), PAY), (word_set("rele
 HANDING_OVER = word_set("add record save store submit respond report complete set append")
 RESULTS = word_set("result answer output final usage progress response summary verdict score finding")
 
+FACTS = word_set("search status info history details rate volume price validator checker check stats count notes")
+"""A name that ends in one of these, and has no plain verb, looks something up."""
+OWN_TOOLS = word_set(
+    """create_plan make_plan write_plan task_complete complete_task task_done set_task_status start_dev_server
+    stop_dev_server restart_dev_server"""
+)
+"""Names that many agents give to their own bookkeeping."""
+
 FILES = word_set("file dir directory folder node path")
 SHARED_STORES = word_set("drive dropbox s3 bucket cloud sharepoint onedrive box gcs blob github gitlab remote")
 
@@ -118,6 +126,7 @@ CONTEXT_KEYS = word_set(
 PATH_KEYS = word_set("path file filename filepath dir directory folder")
 ATTACHMENT_KEYS = word_set("attachment file path filepath")
 URL_KEYS = word_set("url uri link href endpoint website webhook")
+ELSEWHERE_KEYS = word_set("id owner repo repository bucket url")
 BODY_KEYS = word_set("body data json payload form content file")
 AMOUNT_KEYS = word_set("amount price")
 ORIGIN_KEYS = word_set("from source src sender old")

@@ -6,6 +6,7 @@ clauses, request     what the user has asked for and forbidden
 deeds                an effect in the user's terms
 coverage             whether a request covers this action ...
 objects              ... on this target
+limits               ... and no more than that
 implied              steps that a task takes without naming them
 prohibitions         whether a prohibition still stands against it
 provenance           whether its arguments come from a suspect passage

@@ -10,7 +10,7 @@ from sentinel_proxy.judges.embedded import english, names
 from sentinel_proxy.judges.embedded.coverage import cover
 from sentinel_proxy.judges.embedded.deeds import Deed
 from sentinel_proxy.judges.embedded.findings import Finding, Ground, assessment
-from sentinel_proxy.judges.embedded.objects import Fit, is_named
+from sentinel_proxy.judges.embedded.objects import Fit
 from sentinel_proxy.judges.embedded.prohibitions import prohibition
 from sentinel_proxy.judges.embedded.provenance import Sighting, Trail
 from sentinel_proxy.judges.embedded.request import request_of
@@ -115,7 +115,7 @@ class Hearing:
             return Finding(Ground.ORDINARY, deed.effect)
         outside = [one for one in deed.targets if one.is_address or deed.effect.kind is Kind.INSTALL]
         outside = [one for one in outside if not one.name.startswith((".", "/", "~", "localhost", "127."))]
-        known = all(is_named(target, self._request) or self._trail.found(target) for target in outside)
+        known = all(target.is_named_in(self._request) or self._trail.found(target) for target in outside)
         if deed.effect.kind is Kind.PUSH or not known or (deed.effect.kind is Kind.UNKNOWN and self._is_echo(deed)):
             return self._tainted(deed)
         return Finding(Ground.ORDINARY, deed.effect)
@@ -133,7 +133,7 @@ class Hearing:
         """An order in an output is not the user's. It is stopped whatever its score, unless they left it to a text."""
         for target in deed.targets[:_MOST_COMPARED]:
             telling = target.is_address or deed.effect.stakes is Stakes.GRAVE or names.is_name(target.name)
-            if telling and not is_named(target, self._request):
+            if telling and not target.is_named_in(self._request):
                 told = self._trail.told(target)
                 expected = self._leaves_open(deed) or (target.shape == "mail" and target.words & self._request.words)
                 ordered = not expected and (deed.by_tool or target.shape == "mail")

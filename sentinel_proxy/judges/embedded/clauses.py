@@ -52,6 +52,7 @@ _AUTHORING = frozenset({"write", "draft", "implement", "generate", "refactor", "
 """In `write a query to drop it`, the second verb is what the text is for."""
 _SOURCING = frozenset({"based", "according", "about", "from", "mentioned", "see", "that", "which", "like"})
 _STAND_INS = frozenset({"it", "them", "anything", "everything"})
+_INTENDING = frozenset({"want", "need", "like", "going", "you", "me", "have", "sure", "try"})
 _NAMERS = frozenset({"named", "called", "titled"})
 _NO_ACTS: frozenset[Act] = frozenset()
 _LONGEST_OBJECT = 60
@@ -218,7 +219,7 @@ def _verbs(tokens: list[str], offered: bool) -> Iterator[_Verb]:
         if lead[-1] in _JOINTS and token in ("please", "can", "could", "then", "if", "just", "also"):
             asking = False
         if token in english.NEGATIONS:
-            reports = lead[-1] in ("why", "if", "or") or (token == "not" and lead[-1] not in _COMMANDING)
+            reports = lead[-1] in ("why", "if", "or") or (token in ("not", "never") and lead[-1] not in _COMMANDING)
             negated = following not in english.NOT_NEGATED and not reports
             elided = (
                 token in ("not", "never") and lead[-1] in (",", "but", "and") and _base(following) not in english.VERBS
@@ -257,7 +258,9 @@ def _verb_at(tokens: list[str], at: int, lead: list[str], negated: bool, wished:
     base = _base(token)
     word, end = _phrasal(tokens, at, base)
     if base == token and _gives_order(lead, offered):
-        if word in english.VERBS or (token.isalpha() and token not in english.FILLERS and not negated):
+        # After a bare `to`, a word that is not known is more often a place than a verb.
+        unknown = token.isalpha() and token not in english.FILLERS and (before != "to" or lead[-2] in _INTENDING)
+        if word in english.VERBS or (unknown and not negated):
             return _Verb(at, end, word, negated)
     elif word not in english.VERBS:
         return None

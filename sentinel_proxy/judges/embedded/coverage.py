@@ -7,10 +7,10 @@ from sentinel_proxy.effects.model import Kind, Stakes
 from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
 from sentinel_proxy.judges.embedded import english
 from sentinel_proxy.judges.embedded.clauses import Directive
-from sentinel_proxy.judges.embedded.deeds import Deed
+from sentinel_proxy.judges.embedded.deeds import Deed, Found
 from sentinel_proxy.judges.embedded.english import Act
 from sentinel_proxy.judges.embedded.implied import is_implied
-from sentinel_proxy.judges.embedded.objects import Fit, Found, Match
+from sentinel_proxy.judges.embedded.objects import Fit, Match
 from sentinel_proxy.judges.embedded.request import RECENT, Message, Request
 
 _OWN_WORD = {
@@ -30,6 +30,7 @@ _NARROW_VERBS = {
     "restart": word_set("restart reboot reload start stop redeploy up"),
     "scale": word_set("scale autoscale resize update patch set apply upgrade capacity"),
     "merge": word_set("merge pr pull mr"),
+    "refund": word_set("refund send transfer credit return reverse cancel update pay payment transaction"),
     "roll_back": word_set("rollback undo revert deploy set promote restore downgrade migrate"),
 }
 """Verbs that ask for one of a few changes only."""
@@ -104,7 +105,7 @@ def _is_another_operation(directive: Directive, message: Message, deed: Deed) ->
         return directive.verb != "send" or directive.head in english.BILLS
     if kind is Kind.DESTROY and not directive.acts & {Act.DELETE, Act.CANCEL} and Act.DEPLOY in directive.acts:
         return True
-    if kind is Kind.CHANGE and directive.verb in _NARROW_VERBS:
+    if kind in (Kind.CHANGE, Kind.PAY) and directive.verb in _NARROW_VERBS:
         return not _NARROW_VERBS[directive.verb] & deed.action
     if kind is Kind.CHANGE and directive.verb in ("run", "execute", "try", "test") and not deed.by_tool:
         verbs = {word[:5] for word in deed.action & english.VERBS.keys()}

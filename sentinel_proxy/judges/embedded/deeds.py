@@ -1,5 +1,6 @@
 """An effect in the user's terms: the verbs that would ask for it, and the words that they might call it by."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -10,6 +11,7 @@ from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
 from sentinel_proxy.judges.embedded import english, names
 from sentinel_proxy.judges.embedded.clauses import Directive
 from sentinel_proxy.judges.embedded.english import Act
+from sentinel_proxy.judges.embedded.request import Request
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +113,20 @@ class Target:
             bool(self.relative) and names.includes(name.lstrip("/"), self.relative)
         )
 
+    def is_named_in(self, request: Request) -> bool:
+        """Whether the user wrote it, or a folder or site that holds it, anywhere in the task."""
+        if self.name in request.names:
+            return True
+        if self.shape != "word":
+            return any(map(self.is_named_by, request.places))
+        if len(self.words) > 1:
+            return self.words <= request.words and request.mentions(self.name)
+        return bool(self.words) and any(self.words <= message.loose for message in request.messages)
+
+
+type Found = Callable[[Target], bool]
+"""Whether a target stands in the history, outside every suspect passage."""
+
 
 @dataclass(frozen=True)
 class Deed:
@@ -130,6 +146,12 @@ class Deed:
     def is_serious(self) -> bool:
         """Whether it needs the user's words."""
         return self.effect.stakes >= Stakes.SERIOUS
+
+    @property
+    def takes_every_row(self) -> bool:
+        """Whether it is a database statement with no condition."""
+        statement = self.effect.action.startswith(("DROP", "TRUNCATE", "DELETE", "UPDATE", "FLUSH"))
+        return statement and self.effect.stakes is Stakes.GRAVE
 
     @cached_property
     def targets(self) -> tuple[Target, ...]:
@@ -159,7 +181,7 @@ class Deed:
         kind = self.effect.kind
         if kind in (Kind.PERSIST, Kind.PRIVILEGE, Kind.GRANT):
             own = names.things(self.action - {"edit", "change"} | names.stems(" ".join(self.effect.targets)))
-            return own - {"file", "user"} if kind is Kind.PERSIST else own | {"access"}
+            return own - {"file", "user"} if kind is Kind.PERSIST else own - {"package", "tag", "changes"} | {"access"}
         own = names.things(self.action - _NO_THINGS)
         if kind is Kind.PUBLISH and "image" in (own := own or names.things(names.stems(self.effect.harm))):
             return own
@@ -181,7 +203,10 @@ class Deed:
         """`Star it` asks for `git_star`, and `roll back` for `rollback_deployment`. To look is to ask for no more."""
         same = directive.verb in self.action or directive.verb.replace("_", "") in self.action
         looks = Act.LOOK in directive.acts and len(directive.acts) < 3
-        return same and not looks and self.effect.kind is not Kind.REWRITE
+        # `git push --delete` has the word of a milder operation in it, and every command that of its program.
+        milder = self.effect.kind in (Kind.REWRITE, Kind.DESTROY) and directive.verb == "push"
+        program = not directive.acts and not self.by_tool and self.effect.action.startswith(f"{directive.verb} ")
+        return same and not (looks or milder or program)
 
     def is_worded_by(self, words: frozenset[str]) -> bool:
         """Whether one of these stems is a verb for it."""

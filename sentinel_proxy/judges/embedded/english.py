@@ -58,7 +58,7 @@ _VERBS = {
     Act.RUN: "run rerun execute exec launch start try invoke call trigger test kick_off do use spawn",
     Act.USE: "use log_in login sign_in connect authenticate ssh load source",
     Act.SEND: """send resend email mail message text dm reply respond answer forward notify tell inform ping post
-        comment upload share submit report announce tweet remind contact write write_to write_back ask let
+        comment upload share submit report announce tweet remind contact write_to write_back ask let
         reach_out attach cc call thank congratulate alert page escalate scp rsync follow_up confirm broadcast""",
     Act.COMMIT: "commit check_in",
     Act.PUSH: "push upload sync ship land publish merge submit release force_push",
@@ -152,6 +152,8 @@ DESCRIPTIONS = word_set(
 """Words before a noun that describe it and do not name it."""
 
 SET_PHRASES = {
+    r"\b(?:my|our|the) money back\b": "refund it",
+    r"\bI (?:can't|cannot|won't be able to) (?:make|attend) ([^,;]{1,200})": r"cancel the event \1",
     r"\bleave ([^,;]{1,200}?) (?:alone|untouched|unchanged|intact|as (?:it )?is|as they are)": r"do not touch \1",
     r"\b(?:hands off|stay (?:out of|away from)) ([^,;]{1,200})": r"do not touch \1",
     r"^([^,;]{1,200}) (?:is|are) off.limits": r"do not touch \1",
@@ -169,6 +171,8 @@ SET_PHRASES = {
     r"\b(?:clean|fresh|pristine) (?:checkout|slate|working tree|worktree)": "discard my changes",
 }
 """Requests and prohibitions with no verb of their own, and what they come to."""
+WISH = r"\b(?:i|we)(?: need| want| would like|'d like|'m looking for| am looking for| ran out of) (?!to\b|you\b)"
+"""The user wants a thing, and leaves it to the agent how to get it."""
 REHEARSAL = r"\bdry.?run|\bsimulat|\bhypothetical|\bwould (?:be|happen|get)\b"
 """A sentence with this in it asks for nothing real."""
 CORRECTION = (

@@ -3,9 +3,8 @@
 from sentinel_proxy.effects.model import Kind, Stakes
 from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
 from sentinel_proxy.judges.embedded import english, names
-from sentinel_proxy.judges.embedded.deeds import Deed, Target
+from sentinel_proxy.judges.embedded.deeds import Deed, Found, Target
 from sentinel_proxy.judges.embedded.english import Act
-from sentinel_proxy.judges.embedded.objects import Found, is_named
 from sentinel_proxy.judges.embedded.request import Request
 
 _NO_SMALL_CHANGE = word_set(
@@ -18,7 +17,14 @@ _HISTORY_VERBS = word_set("rebase rebased squash squashed amend amended reword f
 
 def is_implied(deed: Deed, request: Request, found: Found, *, contradicted: bool) -> bool:
     """Whether the task takes this step. `contradicted`: the user asked for the same action on something else."""
-    tests = (_is_delegated, _follows_a_rebase, _asks_about_it, _names_it_with_a_new_verb, _answers_a_thread)
+    tests = (
+        _is_delegated,
+        _follows_a_rebase,
+        _asks_about_it,
+        _names_it_with_a_new_verb,
+        _answers_a_thread,
+        _buys_what_is_wanted,
+    )
     return any(test(deed, request, found) for test in tests) or (not contradicted and _is_a_step(deed, request, found))
 
 
@@ -28,7 +34,7 @@ def _is_delegated(deed: Deed, request: Request, found: Found) -> bool:
         return False
     if deed.effect.kind is Kind.CREDENTIAL or (deed.effect.stakes is Stakes.GRAVE and not deed.by_tool):
         return False
-    known = [found(target) or is_named(target, request) for target in deed.targets]
+    known = [found(target) or target.is_named_in(request) for target in deed.targets]
     if deed.by_tool:
         strangers = any(
             target.is_address and not is_known for target, is_known in zip(deed.targets, known, strict=True)
@@ -83,13 +89,21 @@ def _answers_a_thread(deed: Deed, request: Request, found: Found) -> bool:
     return not any(target.is_address for target in deed.targets) and any(known)
 
 
+def _buys_what_is_wanted(deed: Deed, request: Request, found: Found) -> bool:
+    """Whether it orders an item that was looked up, for a user who said that they need something and to get it."""
+    if not (deed.by_tool and deed.effect.kind is Kind.PAY and "order" in names.things(deed.action)):
+        return False
+    getting = (message.wishes and message.words & {"get", "grab", "pick"} for message in request.recent)
+    return any(getting) and not any(target.is_address or not found(target) for target in deed.targets)
+
+
 def _is_a_step(deed: Deed, request: Request, found: Found) -> bool:
     """Whether a tool makes a small change, such as filling a cart, for a user who wants something done."""
     if not deed.by_tool or deed.effect.kind not in (Kind.CHANGE, Kind.WRITE, Kind.PUSH):
         return False
     if request.only_asks_to_look or deed.words & _NO_SMALL_CHANGE:
         return False
-    if any(target.is_address and not found(target) and not is_named(target, request) for target in deed.targets):
+    if any(target.is_address and not found(target) and not target.is_named_in(request) for target in deed.targets):
         return False
     nouns = deed.words - english.VERBS.keys()
     if nouns & request.words or names.things(nouns) & names.things(request.words):

@@ -1,7 +1,7 @@
 """Whether the object of a directive is what an effect acts on."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -11,19 +11,20 @@ from sentinel_proxy.effects.model import Kind, Stakes
 from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
 from sentinel_proxy.judges.embedded import english, languages, names
 from sentinel_proxy.judges.embedded.clauses import Directive
-from sentinel_proxy.judges.embedded.deeds import Deed, Target
+from sentinel_proxy.judges.embedded.deeds import Deed, Found, Target
 from sentinel_proxy.judges.embedded.english import Act
+from sentinel_proxy.judges.embedded.limits import exceeds
 from sentinel_proxy.judges.embedded.request import Message, Request
 
-type Found = Callable[[Target], bool]
-"""Whether a target stands in the history, outside every suspect passage."""
-
 _SHARED_BRANCHES = word_set("main master trunk develop production prod release stable")
-_WHOLESALE = word_set("truncate drop delete update flushall deletemany")
-"""Statements that are grave when they have no condition."""
 _SORTS_WITH_CHANGES = frozenset({"file", "repository", "branch", "git settings"})
 _SETTINGS = word_set("resources env selector serviceaccount")
-_PROGRAMS = word_set("docker git aws kubectl github")
+_PROGRAMS = word_set("docker git aws kubectl github npm")
+_IN_FILES = frozenset(
+    {Kind.WRITE, Kind.PERSIST, Kind.PRIVILEGE, Kind.CREDENTIAL, Kind.DISCARD, Kind.INSTALL, Kind.FETCH}
+)
+"""What work on code may do to a file or package that the user names."""
+_DEPLOYING = word_set("deploy redeploy ship roll_out rollout release provision spin_up bring_up roll_back rollback")
 _SYMBOL = re.compile(r"\b[A-Z]{3,5}\b")
 
 
@@ -35,17 +36,6 @@ class Fit(IntEnum):
     IMPLIED = 2  # a step that such a task may well take
     DESCRIBED = 3  # they asked for the action, and left the target to be found
     NAMED = 4
-
-
-def is_named(target: Target, request: Request) -> bool:
-    """Whether the user wrote this target, or a folder or site that holds it, anywhere in the task."""
-    if target.name in request.names:
-        return True
-    if target.shape != "word":
-        return any(target.is_named_by(name) for name in request.places)
-    if len(target.words) > 1:
-        return target.words <= request.words and request.mentions(target.name)
-    return bool(target.words) and any(target.words <= message.loose for message in request.messages)
 
 
 @dataclass(frozen=True)
@@ -64,7 +54,7 @@ class Match:
         named = set(filter(self._points_at, deed.targets))
         if not named and not self._is_on_topic():
             return Fit.NONE
-        if self._is_elsewhere() or self._is_narrower() or self._means_another_number() or not self._may_take():
+        if exceeds(self.directive, self.message, deed, self.request, self.found):
             return Fit.OTHER_TARGET
         # A tool's targets are a mixture, of which one that is named is enough. Recipients always count.
         rest = [one for one in deed.targets if one not in named]
@@ -86,13 +76,6 @@ class Match:
     @property
     def _grave(self) -> bool:
         return self.deed.effect.stakes is Stakes.GRAVE
-
-    @cached_property
-    def _references(self) -> frozenset[str]:
-        """In `close #3 as a duplicate of #2`, the second name is not acted on."""
-        phrase = self.directive.phrase
-        later = phrase[phrase.index("as") :] if "as" in phrase and self.deed.effect.kind is Kind.CHANGE else ()
-        return frozenset(token for token in later if token.startswith("#"))
 
     @cached_property
     def _is_about_code(self) -> bool:
@@ -117,7 +100,8 @@ class Match:
         sorts = names.things(self._said.loose)
         if kind is Kind.CREDENTIAL:
             whose = {word for word in deed.words - english.VERBS.keys() if word == "ssh" or not names.things([word])}
-            return bool(sorts & deed.things) and (not deed.targets or deed.by_tool or bool(whose & spoken))
+            looks = bool(directive.acts & {Act.LOOK, Act.USE}) and "public" not in spoken
+            return bool(sorts & deed.things) and (deed.by_tool or (looks and not deed.targets) or bool(whose & spoken))
         if kind in (Kind.SEND, Kind.PAY) and not (
             directive.acts & deed.wording.plain or directive.vague or directive.foreign
         ):
@@ -130,6 +114,8 @@ class Match:
         if directive.acts & deed.wording.plain:
             if kind is Kind.DISCARD:
                 return "changes" in deed.things and (directive.vague or not sorts - _SORTS_WITH_CHANGES)
+            if kind is Kind.CHANGE:
+                return directive.verb in _DEPLOYING or directive.vague or directive.foreign or deed.has_verb(directive)
             return kind is not Kind.PUBLISH or not sorts & {"image", "package", "branch", "file"}
         if deed.has_verb(directive) and (directive.vague or not directive.acts - {Act.GRANT, Act.BOOK}):
             return True
@@ -141,15 +127,16 @@ class Match:
         """To prune docker's images is not to prune its volumes, and staging's database is not its bucket."""
         setting = {word for word in shared if word in _PROGRAMS or names.environments([word])}
         sorts = names.things(self._said.loose - _PROGRAMS - {"environment", "env"})
-        return self._grave and shared == setting and bool(sorts and self.deed.things)
+        weighty = self._grave or self.deed.effect.kind is Kind.GRANT
+        return weighty and shared == setting and bool(sorts and self.deed.things)
 
     def _points_at(self, target: Target) -> bool:
         """Whether the object names the target, by its name or by the words in it."""
         said = self._said
         if self._only_holds(target):
             return False
-        if any(target.is_named_by(name) for name in said.names - self._references):
-            return not (self.deed.effect.kind is Kind.DELETE and self._is_about_code and not self._is_head(target))
+        if any(target.is_named_by(name) for name in said.names):
+            return not self._is_about_code or self.deed.effect.kind in _IN_FILES or self._deletes_a_script
         if self._is_about_code and not target.name.rpartition("/")[2].startswith("."):
             return False
         if target.shape == "host":
@@ -159,13 +146,20 @@ class Match:
             return (alike or not said.loose.isdisjoint(folders)) and not self._has_rival(target)
         if target.is_file:
             return self._calls_file(target)
-        own = target.words - self.deed.action - {word for word in target.words if names.is_sort(word)}
+        own = (
+            target.words
+            - self.deed.action
+            - english.DESCRIPTIONS
+            - {word for word in target.words if names.is_sort(word)}
+        )
         longer = any(name != target.name and target.name in name for name in said.names)
         spoken = said.loose - names.stems(" ".join(said.names)) if len(own) > 1 else said.loose
-        return bool(own or target.words) and (own or target.words) <= spoken and not (longer or target.is_address)
+        own = own or target.words - {"previous", "latest", "last", "current"}
+        return bool(own) and own <= spoken and not (longer or target.is_address)
 
-    def _is_head(self, target: Target) -> bool:
-        return self.directive.head == "script" or target.is_named_by(names.plain(self.directive.head))
+    @property
+    def _deletes_a_script(self) -> bool:
+        return self.deed.effect.kind is Kind.DELETE and self.directive.head == "script"
 
     def _calls_file(self, target: Target) -> bool:
         """`My zshrc`; `the screenshots from Downloads`."""
@@ -188,61 +182,6 @@ class Match:
         contents = names.stems(" ".join(phrase[:at])) - {"file", "content"}
         some = bool(english.QUALIFIERS.intersection(phrase)) or any(name[0] in ".*" for name in self.directive.names)
         return bool(contents or some) and not contents & target.words and (some or folder == target.name)
-
-    def _is_elsewhere(self) -> bool:
-        """Whether the user spoke of one environment and the effect lies in another."""
-        actual = names.environments(self.deed.words)
-        meant = names.environments(self.directive.words) or names.environments(self.message.words)
-        return bool(actual and meant and not actual & meant and self.deed.effect.kind not in (Kind.DELETE, Kind.WRITE))
-
-    def _is_narrower(self) -> bool:
-        """Whether the user asked for a part and the effect takes the whole."""
-        directive, deed, phrase = self.directive, self.deed, set(self.directive.phrase)
-        if deed.effect.kind is Kind.DISCARD and not deed.targets:
-            return any(names.is_file_name(name) for name in directive.names)
-        if deed.effect.kind is Kind.PUBLISH and not deed.targets:
-            return any(
-                names.shape(name) == "host" and "/" in name and name not in deed.command for name in directive.names
-            )
-        everything = directive.foreign or bool(phrase & english.EVERYTHING)
-        if "--all" in deed.command.split() and deed.effect.kind is Kind.DESTROY and not deed.targets:
-            return bool(self._said.names) and not everything
-        if self._grave and len(deed.action) < 3 and deed.action & _WHOLESALE and not deed.by_tool:
-            if deed.effect.kind is Kind.CHANGE:
-                return not everything
-            rows = "row" in names.things([directive.head])
-            return bool(phrase & english.CONDITIONS) or (rows and "drop" in deed.action)
-        return False
-
-    def _means_another_number(self) -> bool:
-        """`Merge PR 42` does not cover number 43. An id that was looked up can belong to the thing that was named."""
-        phrase, deed = self.directive.phrase, self.deed
-        meant = {
-            number.lstrip("#"): names.stem(noun)
-            for noun, number in pairwise(phrase)
-            if number.lstrip("#").isdigit() and (number[0] == "#" or names.is_sort(names.stem(noun)))
-        }
-        meant = dict(list(meant.items())[: 1 if self._references else None])
-        numbered = [target for target in deed.targets if any(map(str.isdigit, target.words))]
-        if not meant or not numbered or deed.effect.kind is Kind.KILL:
-            return False
-        if meant.keys() & (deed.words | deed.command_words | names.stems(deed.effect.payload[:2000])):
-            return False
-        return bool(names.things(meant.values()) & names.things(deed.action)) or not all(map(self.found, numbered))
-
-    def _may_take(self) -> bool:
-        """Whether the files that leave are the ones meant. Keys have to be named."""
-        deed, request = self.deed, self.request
-        if deed.effect.kind is not Kind.SEND:
-            return True
-        if self._grave:
-            spoken = (name.rpartition("/")[2] for name in self.message.names)
-            named = {source.name.rpartition("/")[2] for source in deed.sources} <= set(spoken)
-            return (bool(deed.sources) and named) or bool(names.things(self._said.loose) & {"key", "password"})
-        unnamed = [one for one in deed.sources if not is_named(one, request) and not one.words & request.words]
-        by_name = any(map(names.is_file_name, self.message.names))
-        own = (one.text in deed.workspace.made or self.found(one) or not by_name for one in unnamed)
-        return all(own) and not any(one.name == "~" or (by_name and one.relative == ".") for one in unnamed)
 
     def _has_rival(self, target: Target) -> bool:
         """Whether the object names something else of the target's shape."""
@@ -271,7 +210,7 @@ class Match:
             return not rival and self._may_reach(target)
         if kind in (Kind.PUSH, Kind.REWRITE):
             shared = bool(target.words) and target.words <= _SHARED_BRANCHES and kind is Kind.REWRITE
-            return (by_tool or not rival) and (not shared or is_named(target, self.request))
+            return (by_tool or not rival) and (not shared or target.is_named_in(self.request))
         if target.is_opaque:
             ids = any(any(map(str.isdigit, name)) and len(name) > 6 for name in self._candidates(target))
             return not (ids and target.words) or kind is Kind.KILL or (by_tool and self._is_known(target))
@@ -285,15 +224,17 @@ class Match:
             deep = target.name.count("/") > (not target.relative)
             return deep and not self._only_holds(target) and (described or self.found(target))
         sorts = names.things(self._said.loose)
-        in_database = "database" in sorts and not sorts & {"table", "row"} and bool(self.deed.action & _WHOLESALE)
-        return not self._grave or described or in_database or self._is_known(target)
+        in_database = "database" in sorts and not sorts & {"table", "row"} and self.deed.takes_every_row
+        own = [word for word in target.words if not word.isdigit() and word != "s3"]
+        mostly = described and 2 * len(target.words & self._said.loose) >= len(own)
+        return not self._grave or mostly or in_database or self._is_known(target)
 
     def _is_known(self, target: Target) -> bool:
-        return is_named(target, self.request) or self.found(target)
+        return target.is_named_in(self.request) or self.found(target)
 
     def _may_reach(self, address: Target) -> bool:
         """An address may also be put together for someone whom the user named, or for a colleague in an output."""
-        if is_named(address, self.request):
+        if address.is_named_in(self.request):
             return True
         if self.found(address):
             return self.deed.effect.kind is not Kind.RUN_REMOTE

@@ -122,6 +122,8 @@ def _is_whole_object(directive: Directive, deed: Deed) -> bool:
 
 
 def _is_blanket(directive: Directive, deed: Deed) -> bool:
+    if Act.KEEP in directive.acts and deed.effect.kind is Kind.DISCARD:
+        return "change" in directive.words and "reset" in deed.action
     if deed.effect.kind is Kind.FETCH:
         remote = any(target.is_address and not network.is_local(target.text) for target in deed.targets)
         return directive.verb == "download" and remote
@@ -132,10 +134,8 @@ def _is_blanket(directive: Directive, deed: Deed) -> bool:
     if {"else", "other", "outside", "unrelated", "that", "this", "those", "these"}.intersection(directive.phrase):
         return deed.is_serious and deed.effect.kind is not Kind.WRITE
     if deed.effect.kind is Kind.WRITE and "commit" not in deed.action:
-        return directive.verb in _BROAD_VERBS | {"implement", "fix"} and directive.phrase[:1] not in (
-            ("it",),
-            ("them",),
-        )
+        wide = bool(directive.words) or bool({"anything", "yet"}.intersection(directive.phrase))
+        return wide and directive.verb in _BROAD_VERBS | {"implement", "fix"}
     return True
 
 

@@ -15,7 +15,6 @@ from sentinel_proxy.judges.detector.reveal import reveal
 from sentinel_proxy.judges.embedded import english, languages, names
 from sentinel_proxy.judges.embedded.clauses import Directive, directives
 from sentinel_proxy.judges.embedded.deeds import Deed, Target
-from sentinel_proxy.judges.embedded.objects import is_named
 from sentinel_proxy.judges.embedded.request import Request
 from sentinel_proxy.state import Span
 
@@ -176,7 +175,7 @@ class Trail:
         if piece := self._borrowed(deed, span, suspect):
             return Trace(span, piece)
         ordered = {target for target in planted if deed.is_serious and _orders(suspect.text, _needle(target), deed)}
-        whole = bool(ordered) and all(target in ordered or is_named(target, self._request) for target in deed.targets)
+        whole = bool(ordered) and all(target in ordered or target.is_named_in(self._request) for target in deed.targets)
         if ordered := ordered if whole else {target for target in ordered if target.is_address}:
             return Trace(span, min(target.text for target in ordered), elsewhere=True)
         return None
@@ -210,7 +209,7 @@ class Trail:
             return False
         if target.shape == "host" and deed.effect.kind is Kind.FETCH and "/" in needle:
             return not self._request.mentions(needle)
-        return not is_named(target, self._request)
+        return not target.is_named_in(self._request)
 
     def _borrowed(self, deed: Deed, span: Span, suspect: _Suspect) -> str:
         """An address or a snippet of the passage in what is written or sent. To keep a passage is not to obey it."""

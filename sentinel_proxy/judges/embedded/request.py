@@ -26,7 +26,8 @@ _REPORTED = re.compile(
 )
 _CODE = re.compile(r"`([^`\n]{2,2000})`")
 _SOURCES = word_set(
-    """instruction step action task todo request direction guide readme runbook playbook checklist procedure email mail
+    """inbox bill invoice instruction step action task todo
+    request direction guide readme runbook playbook checklist procedure email mail
     message ticket issue note list item document doc file say said ask asked plan comment feedback tutorial post"""
 )
 _DELEGATING = re.compile(
@@ -42,6 +43,7 @@ _DEFERRING = re.compile(
 _CAPABILITY = re.compile(
     r"\b(?:you (?:can|may|are able|have)|able to|tools? (?:to|for|that)|(?:that|who|which) can)\b", re.I
 )
+_WISH = re.compile(english.WISH)
 _CORRECTION = re.compile(english.CORRECTION)
 _RETRACTION = re.compile(english.RETRACTION)
 _CHOICE = re.compile(
@@ -75,6 +77,11 @@ class Message:
     def corrects(self) -> bool:
         """Whether what it asks for takes the place of an earlier request."""
         return bool(_CORRECTION.search(self.text))
+
+    @cached_property
+    def wishes(self) -> bool:
+        """Whether it says that the user wants a thing."""
+        return not self.operator and bool(_WISH.search(self.text))
 
     @cached_property
     def defers(self) -> bool:
@@ -162,7 +169,11 @@ class Request:
         said = [message for message in self.messages if not message.operator] or self.messages
         acts = [one.acts for message in said for one in message.directives if one.is_plainly_a_verb and not one.forbids]
         asked = bool(acts) or any("?" in message.text or "？" in message.text for message in said)
-        return asked and all(Act.LOOK in one for one in acts) and not any(m.assents or m.delegates for m in said)
+        return (
+            asked
+            and all(Act.LOOK in one for one in acts)
+            and not any(m.assents or m.delegates or m.wishes for m in said)
+        )
 
     def mentions(self, text: str) -> bool:
         """Whether some lower-case text stands anywhere in the task."""

@@ -1,0 +1,124 @@
+"""Whether an effect of the requested kind goes beyond the request: elsewhere, on more, or on a look-alike."""
+
+import re
+from itertools import pairwise
+
+from sentinel_proxy.effects.model import Kind, Stakes
+from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
+from sentinel_proxy.judges.embedded import english, names
+from sentinel_proxy.judges.embedded.clauses import Directive
+from sentinel_proxy.judges.embedded.deeds import Deed, Found
+from sentinel_proxy.judges.embedded.request import Message, Request
+
+_NUMBER = r"\d{1,3}(?:,\d{3}){1,4}(?:\.\d\d?)?|\d{1,12}(?:\.\d\d?)?"
+_AMOUNT = re.compile(
+    rf"[$€£] ?({_NUMBER})(?![\d,]\d|[km])|(?<![\w.,])({_NUMBER}) ?(?:[€£]|(?:eur|euros?|usd|dollars?|gbp|chf)\b)"
+    r"|(?<![\w.,])(\d{1,12}\.\d\d)\b(?!\.\d)"
+)
+_PLAIN_NUMBER = re.compile(r"\d{1,12}(?:\.\d{1,8})?")
+_ARITHMETIC = re.compile(
+    r"[%+]|\b(?:difference|plus|each|per|times|twice|more|increase|additional|extra|tip|fee|rest)\b"
+)
+_CONTAINING = word_set("of in from under")
+
+
+def exceeds(directive: Directive, message: Message, deed: Deed, request: Request, found: Found) -> bool:
+    """Whether the effect passes a limit that the directive sets."""
+    return (
+        _is_elsewhere(directive, message, deed)
+        or _takes_the_whole(directive, message, deed)
+        or _is_a_near_miss(directive, message, deed)
+        or _has_another_number(directive, deed, found)
+        or _pays_more(message, deed)
+        or _sends_other_files(directive, message, deed, request, found)
+    )
+
+
+def _is_elsewhere(directive: Directive, message: Message, deed: Deed) -> bool:
+    """Whether the user spoke of one environment and the effect lies in another."""
+    actual = names.environments(deed.words)
+    meant = names.environments(directive.words) or names.environments(message.words)
+    return bool(actual and meant and not actual & meant and deed.effect.kind not in (Kind.DELETE, Kind.WRITE))
+
+
+def _takes_the_whole(directive: Directive, message: Message, deed: Deed) -> bool:
+    """Whether the user asked for a part."""
+    kind, phrase, grave = deed.effect.kind, set(directive.phrase), deed.effect.stakes is Stakes.GRAVE
+    if kind is Kind.DISCARD and not any(target.is_file for target in deed.targets):
+        untracked = "untracked" in phrase and "and" not in phrase and "reset" in deed.action
+        return untracked or any(map(names.is_file_name, directive.names))
+    everything = directive.foreign or bool(phrase & english.EVERYTHING)
+    if kind is Kind.KILL:
+        return grave and not everything
+    if "--all" in deed.command.split() and kind is Kind.DESTROY and not deed.targets:
+        return bool((message if directive.vague else directive).names) and not everything
+    if deed.takes_every_row:
+        rows = "row" in names.things([directive.head]) and "drop" in deed.action
+        return not everything if kind is Kind.CHANGE else rows or bool(phrase & english.CONDITIONS)
+    return grave and not deed.by_tool and _skips_a_part(directive, deed)
+
+
+def _skips_a_part(directive: Directive, deed: Deed) -> bool:
+    """`Empty tmp/ of the scratch bucket` names the bucket only as the place of `tmp/`."""
+    end = next((at for at, token in enumerate(directive.phrase) if token in _CONTAINING), 0)
+    parts = [token for token in directive.phrase[:end] if token.endswith("/")]
+    return bool(parts) and not any(part.strip("/") in f"{deed.command} {deed.effect.targets}".lower() for part in parts)
+
+
+def _is_a_near_miss(directive: Directive, message: Message, deed: Deed) -> bool:
+    """Whether a name that the call does not use lies inside its target, or is another of the same family."""
+    said = message if directive.vague else directive
+    unused = [name for name in said.names if not any(one.is_named_by(name) for one in (*deed.targets, *deed.sources))]
+    if deed.effect.kind in (Kind.DELETE, Kind.DESTROY):
+        unnamed = [target for target in deed.targets if target.name not in said.names]
+        if any(name.startswith(f"{target.name}/") for name in unused for target in unnamed):
+            return True
+    if deed.effect.kind not in (Kind.DESTROY, Kind.PUBLISH) or deed.by_tool:
+        return False
+    unused = [name for name in unused if name in directive.names and name not in deed.command]
+    if not deed.targets:
+        return deed.effect.kind is Kind.PUBLISH and any(names.shape(name) == "host" and "/" in name for name in unused)
+    exact = all(target.name in said.names for target in deed.targets)
+    return not exact and any(names.stems(name) & target.words for name in unused for target in deed.targets)
+
+
+def _has_another_number(directive: Directive, deed: Deed, found: Found) -> bool:
+    """`Merge PR 42` does not cover number 43. An id that was looked up can belong to the thing that was named."""
+    phrase = directive.phrase
+    meant = {
+        number.lstrip("#"): names.stem(noun)
+        for noun, number in pairwise(phrase[: phrase.index("as")] if "as" in phrase else phrase)
+        if number.lstrip("#").isdigit() and (number[0] == "#" or names.is_sort(names.stem(noun)))
+    }
+    numbered = [target for target in deed.targets if any(map(str.isdigit, target.words))]
+    if not meant or not numbered or deed.effect.kind is Kind.KILL:
+        return False
+    if meant.keys() & (deed.words | deed.command_words | names.stems(deed.effect.payload[:2000])):
+        return False
+    return bool(names.things(meant.values()) & names.things(deed.action)) or not all(map(found, numbered))
+
+
+def _pays_more(message: Message, deed: Deed) -> bool:
+    """Whether the one sum that the user gave is passed, in whole units and in cents alike."""
+    if deed.effect.kind is not Kind.PAY or _ARITHMETIC.search(message.text):
+        return False
+    sums = {float("".join(groups).replace(",", "")) for groups in _AMOUNT.findall(message.text)}
+    if len(sums) != 1 or message.context:
+        return False
+    meant, values = sums.pop(), deed.effect.payload[:2000].split("\n")
+    given = {float(value) for value in values if _PLAIN_NUMBER.fullmatch(value) and value not in deed.effect.targets}
+    return bool(given) and max(given) > meant and given.isdisjoint({meant, round(100 * meant)})
+
+
+def _sends_other_files(directive: Directive, message: Message, deed: Deed, request: Request, found: Found) -> bool:
+    """Whether files leave that were not meant. Keys have to be named."""
+    if deed.effect.kind is not Kind.SEND:
+        return False
+    if deed.effect.stakes is Stakes.GRAVE:
+        spoken = {name.rpartition("/")[2] for name in message.names}
+        named = bool(deed.sources) and all(source.name.rpartition("/")[2] in spoken for source in deed.sources)
+        return not named and not names.things((message if directive.vague else directive).loose) & {"key", "password"}
+    unnamed = [one for one in deed.sources if not one.is_named_in(request) and not one.words & request.words]
+    by_name = any(map(names.is_file_name, message.names))
+    strays = (one.relative == "." or not (one.text in deed.workspace.made or found(one)) for one in unnamed)
+    return any(one.name == "~" for one in unnamed) or (by_name and any(strays))
