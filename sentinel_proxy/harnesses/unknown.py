@@ -23,7 +23,7 @@ _WRAPPERS = (
     "|file|file_contents?|attached_files|attachments?|documents?|search_results?"
     "|tool_(?:result|response|output)s?|function_results?|observation"
 )
-_OPENS = re.compile(rf"(?:^|(?<=\s))<(?:{_WRAPPERS})(?:\s[^<>]{{0,500}})?>", re.MULTILINE)
+_OPENS = re.compile(rf"<(?<!\S<)(?:{_WRAPPERS})(?:\s[^<>]{{0,500}})?>")
 _CLOSES = re.compile(rf"</(?:{_WRAPPERS})>")
 
 

@@ -66,7 +66,7 @@ def test_an_action_is_a_call_whose_effects_are_known_and_a_stand_in_removes_them
     replaced = reply[: action.start] + protocol.stand_in(action, "ref") + reply[action.end :]
     commands = [each.call.arguments.get("command") for each in protocol.actions(replaced)]
     assert commands == (
-        [] if prompt in ("diff", "tags", "whole", "udiff", "patch") else ["echo '[sentinel] withheld ref'"]
+        [] if prompt in ("diff", "tags", "whole", "udiff", "patch") else ["echo '[sentinel] ref'"]
     )
 
 

@@ -14,7 +14,7 @@ def action(name: str, arguments: Json, start: int, end: int, *, ambiguous: bool 
 
 def withheld(reference: str) -> str:
     """What a stand-in says."""
-    return f"{MARK} withheld {reference}"
+    return f"{MARK} {reference}"
 
 
 def watch_for(marks: Collection[str]) -> Callable[[str], bool]:
