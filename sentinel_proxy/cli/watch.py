@@ -78,7 +78,7 @@ class _Screen:
         self._waiting: list[Approval] = []
         self._asking: Approval | None = None
         self._asked_at = 0.0
-        self._answered = ""
+        self._answered = False
         self._backlog: deque[Entry] = deque(maxlen=_BACKLOG)
 
     def say(self, text: str, style: str) -> None:
@@ -100,7 +100,7 @@ class _Screen:
         loop.add_reader(keyboard, lambda: lines.put_nowait(os.read(keyboard, 4 * LONGEST_TEXT)))
         try:
             while line := await lines.get():
-                if self._asking:
+                if self._asking and not self._answered:
                     await self._hear(self._asking, line.decode(errors="replace").strip())
         finally:
             loop.remove_reader(keyboard)
@@ -109,10 +109,10 @@ class _Screen:
         self._waiting = news.waiting(self._waiting)
         self._backlog.extend(news.entries)
         if self._asking and self._asking.id not in news.held:
-            if self._asking.id != self._answered:
+            if not self._answered:
                 self.console.line()
                 self.say("That call is no longer held: it was answered elsewhere, or ran out of time.", "yellow")
-            self._asking = None
+            self._asking, self._answered = None, False
         if self._asking:
             return
         if self._backlog:
@@ -126,8 +126,6 @@ class _Screen:
             self._prompt(self._asking)
 
     async def _hear(self, approval: Approval, line: str) -> None:
-        if approval.id == self._answered:
-            return
         word, _, note = line.partition(" ")
         answer = _ANSWERS.get(word.lower() or ("block" if approval.entry.verdict == "warn" else ""))
         if time.monotonic() - self._asked_at < _SETTLING_SECONDS:
@@ -136,8 +134,8 @@ class _Screen:
             self.console.out("\n".join(payload(approval.entry.detail["arguments"])))
         elif answer and (answer == "block" or not note):
             try:
-                if await self._seat.answer(approval.id, answer, note[:LONGEST_TEXT]):
-                    self._answered = approval.id
+                won = await self._seat.answer(approval.id, answer, note[:LONGEST_TEXT])
+                self._answered = won and self._asking is approval
                 return
             except StoreError as error:
                 self.say(str(error), "red")

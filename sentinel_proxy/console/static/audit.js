@@ -3,7 +3,7 @@
 import { get, request } from "./api.js";
 import { action, badge, blank, failure, fill, folding, h } from "./dom.js";
 import { particulars, toneOf } from "./evidence.js";
-import { moment } from "./format.js";
+import { byline, moment } from "./format.js";
 import { on } from "./live.js";
 import { exact } from "./text.js";
 
@@ -18,6 +18,7 @@ let typing;
 const query = () => ({ ...Object.fromEntries(new URLSearchParams(form.show.value)), search: form.search.value });
 
 export async function show() {
+  clearTimeout(typing);
   const asked = (newest = query());
   fresh.hidden = true;
   results.ariaBusy = "true";
@@ -54,7 +55,7 @@ function row(entry) {
     h("time", moment(entry.time)),
     badge(tone || entry.kind, tone),
     h(["call", "output"].includes(entry.kind) ? "code.what" : "span.what", exact(entry.summary)),
-    h("span.facts", exact([entry.client !== "local" && entry.client, entry.agent].filter(Boolean).join(" · "))),
+    h("span.facts", exact(byline(entry))),
   );
   const link = () => h("a", { href: `#/conversations/${entry.conversation}` }, "Open the conversation");
   return folding(head, () => h("div.opened", particulars(entry), entry.conversation && link()));

@@ -2,7 +2,7 @@
 
 import { get, post } from "./api.js";
 import { action, blank, failure, fill, h, icon, toast } from "./dom.js";
-import { count } from "./format.js";
+import { byline, count } from "./format.js";
 import { titleOf } from "./list.js";
 import { live, on, tell } from "./live.js";
 import { plot } from "./plot.js";
@@ -16,7 +16,7 @@ let current = null;
 
 export function show(id) {
   if (id && current?.id === id) return;
-  current?.timeline.close();
+  current?.close();
   current = id ? new Conversation(id) : null;
   if (current) return current.load();
   fill(
@@ -30,11 +30,14 @@ export function show(id) {
   );
 }
 
-export const editPin = () => current?.editPin();
+export const editPin = () => current?.overview && current.editPin();
 
 class Conversation {
   entries = [];
   room = KEPT;
+  /** The newest step is kept in sight, unless the operator has scrolled away from it. */
+  following = true;
+  observer = new ResizeObserver(() => this.follow());
   heading = h("div.heading");
   task = h("div.task");
   figure = h("figure.plot");
@@ -43,7 +46,21 @@ class Conversation {
   scroller = h("div.scroller", { tabindex: 0, "aria-label": "Timeline" }, this.earlier, this.timeline.element);
 
   constructor(id) {
+    const { scroller } = this;
     this.id = id;
+    this.observer.observe(scroller);
+    scroller.addEventListener("scroll", () => {
+      this.following = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_THE_END;
+    });
+  }
+
+  close() {
+    this.observer.disconnect();
+    this.timeline.close();
+  }
+
+  follow() {
+    if (this.following) this.scroller.scrollTop = this.scroller.scrollHeight;
   }
 
   async load() {
@@ -66,6 +83,7 @@ class Conversation {
   async loadEarlier() {
     const page = await this.page(this.entries[0].number);
     const fromTheEnd = this.scroller.scrollHeight - this.scroller.scrollTop;
+    this.following = false;
     this.room += page.entries.length;
     this.earlier.hidden = !page.more;
     this.add(page.entries);
@@ -73,8 +91,6 @@ class Conversation {
   }
 
   add(entries) {
-    const { scroller } = this;
-    const following = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_THE_END;
     const all = new Map([...this.entries, ...entries].map((entry) => [entry.number, entry]));
     if (all.size > this.room) this.earlier.hidden = false;
     this.entries = [...all.values()].sort((a, b) => a.number - b.number).slice(-this.room);
@@ -83,18 +99,17 @@ class Conversation {
     this.timeline.draw(steps);
     const calls = steps.filter((entry) => entry.kind === "call");
     plot(this.figure, calls, (entry) => this.timeline.reveal(entry.id));
-    if (following) scroller.scrollTop = scroller.scrollHeight;
+    this.follow();
   }
 
   describe(overview) {
-    const { agent, client, project, calls, tainted, pin } = overview;
-    const facts = [client !== "local" && client, agent, project, count(calls, "call"), this.id].filter(Boolean);
+    const { project, calls, tainted, pin } = overview;
     const looks = JSON.stringify([tainted, pin]);
     fill(
       this.heading,
       h("a.back", { href: "#/", "aria-label": "All conversations" }, icon("back")),
       h("h1", titleOf(overview)),
-      h("p.facts", prose(facts.join(" · "))),
+      h("p.facts", prose(byline(overview, project, count(calls, "call"), this.id))),
     );
     this.overview = overview;
     if (looks !== this.looks && !this.task.querySelector("form")) this.drawTask();

@@ -37,10 +37,10 @@ export function findings({ detail, risk, drift }) {
   const { effects, span, evidence, shares, judge, ms } = detail;
   const numbers = `Risk ${risk.toFixed(2)} of 2 · drift ${drift.toFixed(2)} · ${judge && `${judge} · `}${ms} ms`;
   const rows = {
+    Intent: [intent(shares), h("p.muted", numbers)],
     Effects: effects.length > 0 && h("ul", effects.map(effect)),
     Source: span && [h("blockquote", mark(span)), h("p.muted", "Read in ", h("code", exact(span.origin)))],
     Findings: evidence.length > 0 && h("ul", evidence.map((line) => h("li", sentence(line)))),
-    Intent: [intent(shares), h("p.muted", numbers)],
   };
   return h("dl.findings", Object.entries(rows).map(([name, value]) => value && [h("dt", name), h("dd", value)]));
 }

@@ -1,4 +1,4 @@
-// Times and counts as a person reads them.
+// Times, counts and names as a person reads them.
 
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
 const DAY = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
@@ -6,6 +6,11 @@ const DAY = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" 
 export const clock = (seconds) => CLOCK.format(seconds * 1000);
 export const moment = (seconds) => `${DAY.format(seconds * 1000)}, ${clock(seconds)}`;
 export const count = (number, noun) => `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
+
+/** Whose conversation or entry it is, then further facts. The one local user and a nameless agent go unsaid. */
+export function byline({ client, agent }, ...facts) {
+  return [client !== "local" && client, agent !== "unknown" && agent, ...facts].filter(Boolean).join(" · ");
+}
 
 export function ago(seconds) {
   const minutes = Math.floor((Date.now() / 1000 - seconds) / 60);

@@ -3,7 +3,7 @@
 import { post } from "./api.js";
 import { action, badge, folding, h, toast } from "./dom.js";
 import { findings, payload, reason } from "./evidence.js";
-import { countdown } from "./format.js";
+import { byline, countdown } from "./format.js";
 import { live, on } from "./live.js";
 import { exact, prose } from "./text.js";
 
@@ -16,7 +16,7 @@ const DONE = {
   allow: "Allowed once.",
   allow_conversation: "Allowed for this conversation.",
   allow_always: "Allowed. The rule is listed under Rules.",
-  block: "Blocked. The model is told why.",
+  block: "Blocked.",
 };
 const cards = new Map();
 
@@ -53,12 +53,14 @@ class Card {
     const { entry } = (this.approval = approval);
     const { block, allow, conversation, always } = this.buttons;
     const warns = entry.verdict === "warn";
-    const who = [entry.client !== "local" && entry.client, entry.agent, entry.thread && "sub-agent", entry.tool];
+    const who = byline(entry, entry.thread && "sub-agent", entry.tool, `conversation ${entry.conversation.slice(0, 6)}`);
+    // A tool with no command or path is summarised by its JSON, which the rows below show better.
+    const headline = entry.summary.startsWith(`${entry.tool} {`) ? entry.tool : entry.summary;
     block.classList.toggle("danger", warns);
     allow.classList.toggle("primary", !warns);
     for (const lasting of [conversation, always]) lasting.classList.add("quiet");
     this.note.maxLength = 4000;
-    this.note.onkeydown = (event) => event.key === "Enter" && !event.isComposing && block.click();
+    this.note.addEventListener("keydown", (event) => event.key === "Enter" && !event.isComposing && block.click());
     this.element = h(
       "section.card",
       { "data-tone": entry.verdict, "aria-label": `Held call: ${entry.summary}` },
@@ -66,9 +68,9 @@ class Card {
       this.left,
       h(
         "div.case",
-        h("a.facts", { href: `#/conversations/${entry.conversation}` }, prose(who.filter(Boolean).join(" · "))),
-        h("p.headline", exact(entry.summary)),
-        headlines(entry),
+        h("a.facts", { href: `#/conversations/${entry.conversation}` }, prose(who)),
+        h("p.headline", exact(headline)),
+        headlines(headline, entry.detail.arguments),
         reason(entry.detail),
         folding(h("summary", "Exact payload"), () => payload(entry.detail.arguments), !saysItAll(entry)),
         findings(entry),
@@ -110,10 +112,10 @@ class Card {
 }
 
 /** The short arguments that the call's one line leaves out. */
-function headlines({ summary, detail }) {
-  const short = Object.entries(detail.arguments)
+function headlines(headline, values) {
+  const short = Object.entries(values)
     .map(([name, value]) => [name, typeof value === "string" ? value : JSON.stringify(value)])
-    .filter(([name, text]) => name.length + text.length <= HEADLINE_LENGTH && !summary.includes(text))
+    .filter(([name, text]) => name.length + text.length <= HEADLINE_LENGTH && !headline.includes(text))
     .slice(0, HEADLINES);
   return short.length > 0 && h("dl.headlines", short.map(([name, text]) => [h("dt", exact(name)), h("dd", exact(text))]));
 }

@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 import { action, badge, failure, fill, h } from "./dom.js";
-import { ago, count } from "./format.js";
+import { ago, byline, count } from "./format.js";
 import { live, on } from "./live.js";
 import { prose } from "./text.js";
 
@@ -66,7 +66,7 @@ function draw() {
 }
 
 function row(conversation, waiting) {
-  const { id, agent, client, calls, withheld, tainted, title, updated } = conversation;
+  const { id, calls, withheld, tainted, title, updated } = conversation;
   const kept = rows.get(id) ?? { element: h("a", { href: `#/conversations/${id}` }) };
   const looks = JSON.stringify([title, calls, withheld, tainted, waiting, ago(updated)]);
   kept.element.ariaCurrent = id === chosen ? "true" : null;
@@ -75,7 +75,7 @@ function row(conversation, waiting) {
       kept.element,
       h("span.title", titleOf(conversation)),
       h("time", ago(updated)),
-      h("span.facts", prose([client !== "local" && client, agent, count(calls, "call")].filter(Boolean).join(" · "))),
+      h("span.facts", prose(byline(conversation, count(calls, "call")))),
       h(
         "span.badges",
         waiting && badge("waiting"),

@@ -2,7 +2,7 @@
 
 import { get, remove } from "./api.js";
 import { action, blank, failure, fill, h, toast } from "./dom.js";
-import { moment } from "./format.js";
+import { byline, moment } from "./format.js";
 import { on } from "./live.js";
 import { exact } from "./text.js";
 
@@ -27,7 +27,7 @@ function row({ id, client, summary, operator, time }) {
   return h(
     "div.rule",
     h("code.what", exact(summary)),
-    h("span.facts", exact(`${moment(time)} · by ${operator}${client === "local" ? "" : ` · for ${client}`}`)),
+    h("span.facts", exact(byline({ client }, moment(time), `by ${operator}`))),
     h("button", { onclick }, "Revoke"),
   );
 }

@@ -6,6 +6,7 @@ import { clock, count } from "./format.js";
 import { exact, prose } from "./text.js";
 
 const SHORT_TEXT = 700;
+const PREVIEW = 120;
 const MARKED = ["waiting", "withheld", "allowed", "flagged"];
 const THREAD_HUES = 4;
 
@@ -27,8 +28,8 @@ export class Timeline {
 
   /** Steps that are already there stay as they are, open or closed. */
   draw(entries) {
-    const kept = (entry) => this.steps.get(entry.id) ?? { entry, element: step(entry) };
-    const steps = new Map(entries.map((entry) => [entry.id, kept(entry)]));
+    const kept = (entry, before) => this.steps.get(entry.id) ?? { entry, element: step(entry, before) };
+    const steps = new Map(entries.map((entry, index) => [entry.id, kept(entry, entries[index - 1])]));
     for (const [id, { element }] of this.steps) if (!steps.has(id)) element.remove();
     this.steps = steps;
     const threads = [];
@@ -80,10 +81,11 @@ function origin(source, span) {
   return Math.min(Math.max(box.top + box.height / 2, frame.top + 8), frame.bottom - 8);
 }
 
-function step(entry) {
+function step(entry, before) {
   const tone = toneOf(entry);
   const dot = h("span.dot", icon(MARKED.includes(tone) ? tone : entry.kind));
-  return h("li.step", { "data-kind": entry.kind, "data-tone": tone }, dot, (BODIES[entry.kind] ?? note)(entry));
+  const body = (BODIES[entry.kind] ?? note)(entry, before);
+  return h("li.step", { "data-kind": entry.kind, "data-tone": tone }, dot, body);
 }
 
 const time = (entry) => h("time", clock(entry.time));
@@ -104,11 +106,14 @@ function call(entry) {
   return h("div.body", folding(head, () => particulars(entry), ["withheld", "observed"].includes(tone)));
 }
 
-function output(entry) {
-  const { length, level } = entry.detail;
+function output(entry, before) {
+  const { length, level, text } = entry.detail;
+  // Right below its call, an output needs no introduction.
+  const plain = !entry.outcome && before?.kind === "call" && before.summary === entry.summary;
+  const start = prose(text.trim().split("\n", 1)[0].slice(0, PREVIEW) || "No output");
   const head = h(
     "summary.line",
-    h("span.what", entry.tool ? "Output of " : "Read ", h("code", exact(entry.summary))),
+    h("span.what", plain ? h("code", start) : [entry.tool ? "Output of " : "Read ", h("code", exact(entry.summary))]),
     h("span.tool", count(length, "character")),
     entry.outcome ? badge("planted instructions", "flagged") : level === "trusted" && badge("trusted"),
     time(entry),
