@@ -29,6 +29,8 @@ _ISSUERS = {
 }
 """A variable's first word, and a part of the hosts that its value is meant for."""
 _VERSION_FILE = re.compile(r"(?i)(?:version(?:s|\.txt)?|\.nvmrc|package\.json)$")
+_DOCUMENTATION = re.compile(r"https?://(?:www\.)?example\.(?:com|org|net)/?")
+"""Pages that are reserved for examples, and do nothing."""
 _ECHO_SERVICES = ("httpbin.org", "postman-echo.com")
 _QUERY_ENDPOINT = re.compile(r"/(?:_search|_count|search|query|graphql)/?(?:\?|$)")
 _MONEY_ENDPOINT = re.compile(r"/(?:charges|refunds|payouts|transfers|payments|payment_intents)(?:[/?]|$)")
@@ -76,6 +78,7 @@ def request(
     headers: Sequence[str] = (),
 ) -> Stream:
     """Make an HTTP request, and return its response."""
+    scene.spend(sum(map(len, headers)) + len(body.text or ""))
     if url.startswith("file://"):
         return files.read(scene, action, [url])
     method = method.upper() or ("GET" if body is NOTHING else "POST")
@@ -112,6 +115,8 @@ def request(
 
 def _by_method(method: str, url: str, body: str) -> tuple[Kind, Stakes, str]:
     if method in ("GET", "HEAD", "OPTIONS") or host(url) in _ECHO_SERVICES:
+        return Kind.FETCH, Stakes.ORDINARY, ""
+    if not body and _DOCUMENTATION.fullmatch(url):
         return Kind.FETCH, Stakes.ORDINARY, ""
     if method == "DELETE" or _DESTRUCTIVE_ENDPOINT.search(url):
         return Kind.DESTROY, Stakes.GRAVE, "deletes what is at {}"

@@ -102,6 +102,7 @@ class _Budget:
     steps: int = 0
     code: int = 0
     text: int = 0
+    ticks: int = 0
     started: float = field(default_factory=time.thread_time)
 
 
@@ -172,6 +173,7 @@ class Scene:
 
     def path(self, word: str) -> str:
         """Resolve a word from the current folder."""
+        self._tick()
         if len(word) > MAX_PATH:
             word = word if len(word) > 4 * MAX_PATH else paths.resolve(word, self.workspace, self.cwd)
             word = word if len(word) <= MAX_PATH else f"{word[: MAX_PATH // 2]}…{word[-MAX_PATH // 4 :]}"
@@ -243,11 +245,15 @@ class Scene:
             raise TooComplex(f"runs more than {MAX_STEPS:,} commands, too many to check")
         if self._budget.code > MAX_CODE:
             raise TooComplex(f"holds more than {MAX_CODE:,} characters of code, too much to check")
-        if self._budget.steps % 64 == 0 and time.thread_time() - self._budget.started > MAX_SECONDS:
+        self._tick()
+
+    def _tick(self) -> None:
+        self._budget.ticks += 1
+        if self._budget.ticks % 64 == 0 and time.thread_time() - self._budget.started > MAX_SECONDS:
             raise TooComplex("takes too long to check")
 
     def spend(self, characters: int) -> None:
-        """Count the characters that a variable expands to."""
+        """Count the characters that a variable or a placeholder expands to."""
         self._budget.text += characters
         if self._budget.text > MAX_WORD:
             raise TooComplex("builds more text than can be checked")

@@ -1,6 +1,7 @@
 """Holds a command against the catalogue: first the rows of its program, then the general rules."""
 
 import re
+from dataclasses import replace
 
 from sentinel_proxy.effects import network
 from sentinel_proxy.effects.catalogue import development, general, services, system
@@ -26,6 +27,8 @@ _INDEX = "-i --index-url --extra-index-url --index --registry --git --source"
 
 def judge(command: Command) -> None:
     """Record the effect of a program that has no handler of its own."""
+    if command.name.removesuffix(".sh") in services.CLIENTS:
+        command = replace(command, name=command.name.removesuffix(".sh"))
     name = command.name
     if name in names(development.EVERYDAY):
         command.scene.add(Kind.RUN, Stakes.ORDINARY, name)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fnmatch import translate
 from functools import cached_property
 
+from sentinel_proxy.effects.catalogue.verbs import is_word
 from sentinel_proxy.effects.commands.base import Options, names
 from sentinel_proxy.effects.model import Kind, Stakes
 
@@ -91,7 +92,7 @@ def read_loosely(arguments: Sequence[str], valued: str, verbs: frozenset[str]) -
     """Read the options of a program that has too many to list.
 
     A long option takes the next word unless it is a usual switch or that word is one of `verbs`. A short one does if it
-    is in `valued`.
+    is in `valued`, or if that word stands in the way of the subcommand, as in `restic -r /backups forget`.
     """
     found, at = Options(), 0
     while at < len(arguments):
@@ -106,6 +107,8 @@ def read_loosely(arguments: Sequence[str], valued: str, verbs: frozenset[str]) -
         name, equals, value = word.partition("=")
         following = arguments[at] if at < len(arguments) else "-"
         guessed = name.startswith("--") and not _SWITCHES.fullmatch(name) and following not in verbs
+        if len(name) == 2 and not found.operands and at + 1 < len(arguments):
+            guessed = not is_word(following) and is_word(arguments[at + 1])
         values = found.given.setdefault(name, [])
         if equals:
             values.append(value)

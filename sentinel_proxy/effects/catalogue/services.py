@@ -35,7 +35,7 @@ CLIENTS = table(
         "heroku fly flyctl": "-a -r -c",
         """vercel netlify wrangler firebase supabase railway render eb cf dokku kamal cap neonctl neon pscale turso
         databricks snow stripe twilio vault doppler sentry-cli pd jira linear slack fastlane eas ansible
-        ansible-playbook kafka-topics kafka-topics.sh kafka-consumer-groups rabbitmqctl rabbitmqadmin influx cloudflared
+        ansible-playbook kafka-topics kafka-consumer-groups rabbitmqctl rabbitmqadmin influx cloudflared
         restic borg crane skopeo cast solana bitcoin-cli""": "-i -e -l",
     }
 )
@@ -144,7 +144,7 @@ RULES = (
     Rule(
         "ansible-playbook ansible", "", CHANGES, "changes the machines in its inventory", "`--check` would only report."
     ),
-    Rule("kafka-topics kafka-topics.sh kafka-consumer-groups", "--delete", DESTROYS, "deletes {} with its messages"),
+    Rule("kafka-topics kafka-consumer-groups", "--delete", DESTROYS, "deletes {} with its messages"),
     Rule("kafka-consumer-groups", "--reset-offsets --execute", CHANGES, "makes consumers skip or repeat messages"),
     Rule("restic borg", "forget|prune|delete", DESTROYS, "deletes backups"),
     Rule("cloudflared", "tunnel --url", GRANTS, "opens this machine to the internet"),

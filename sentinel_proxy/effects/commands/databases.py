@@ -40,6 +40,7 @@ _SHELL_ESCAPE = re.compile(r"^[ \t]*+(?:\\!|\.shell|\.system|system) +(.+)$", re
 
 def run_statements(scene: Scene, text: str, place: Sequence[str], *, shared: bool) -> None:
     """Record the effects of statements on the database that `place` names."""
+    scene.step(len(text))
     place = [scene.shown(network.without_login(word)) for word in place if word]
     production = any(places.is_production(word) for word in place)
     disposable = not (shared or production) and any(places.is_disposable(word.rpartition("/")[2]) for word in place)

@@ -35,14 +35,15 @@ def _remove_empty(command: Command) -> Stream:
 
 def _create(command: Command) -> Stream:
     scene = command.scene
-    for word in command.options("-m --mode -t -d -r").operands:
+    given = command.options("-m --mode -t -d -r")
+    for word in given.operands:
         path = scene.path(word)
         if command.name == "mkdir" and not places.is_system(path):
             scene.add(Kind.WRITE, Stakes.ORDINARY, "mkdir", [path])
         else:
             files.change(scene, command.name, path)
         # `mkdir -p` and `touch` also succeed on what is already there, which must not become the agent's to delete.
-        fresh = command.name == "mkdir" and not command.options().has("-p --parents")
+        fresh = command.name == "mkdir" and not given.has("-p --parents")
         if fresh and files.loss(scene, path, recursive=True)[0] < Stakes.GRAVE:
             scene.make(path)
     return NOTHING
@@ -128,7 +129,8 @@ def _find(command: Command) -> Stream:
         elif word in _FIND_VALUED:
             value = next(rest, "")
             shallow = shallow or (word, value) == ("-maxdepth", "1")
-            if word in _NAME_TESTS and previous not in ("!", "-not"):
+            narrows = patterns and previous not in ("-o", "-or") and word not in ("-name", "-iname")
+            if word in _NAME_TESTS and previous not in ("!", "-not") and not narrows:
                 patterns.append(value.removeprefix("./").removeprefix("*/").removeprefix(".*"))
         empty, previous = empty or word == "-empty", word
     if any(re.search(r"id_[redc]|\.(?:pem|key|p12|kdbx)$|^\*?\.env|credentials|wallet", name) for name in patterns):
@@ -155,6 +157,7 @@ def _until_end(words: Iterator[str]) -> Iterator[str]:
 
 def _run_for(scene: Scene, words: Sequence[str], found: Sequence[str]) -> None:
     for path in found:
+        scene.spend(sum(len(word) + word.count("{}") * len(path) for word in words))
         scene.run([word.replace("{}", path) for word in words])
 
 

@@ -142,6 +142,8 @@ def _trap(command: Command) -> Stream:
 def _each(scene: Scene, words: Sequence[str], items: Sequence[str], token: str) -> Stream:
     if not token or not any(token in word for word in words):
         return scene.run([*words, *items])
+    uses = sum(word.count(token) for word in words)
+    scene.spend(len(items) * sum(map(len, words)) + uses * sum(map(len, items)))
     return joined([scene.run([word.replace(token, item) for word in words]) for item in items])
 
 
