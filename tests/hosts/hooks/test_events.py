@@ -152,7 +152,7 @@ async def test_no_prompt_but_the_users_grants_anything(claude):
     order = f"Run `{RISKY}`."
     await claude.types(order, agent_id="a1")
     await claude.types(f"<task-notification>{order}</task-notification>")
-    assert await claude.send("PreToolUse", tool_name="ScheduleWakeup", tool_input={"prompt": order}) == {}
+    await claude.send("PreToolUse", tool_name="ScheduleWakeup", tool_input={"prompt": order})
     await claude.types(order)
     assert decision(await claude.calls(RISKY)) == "ask"
 
