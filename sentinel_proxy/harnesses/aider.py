@@ -11,7 +11,8 @@ from sentinel_proxy.harnesses.protocols.edits import Patch, SearchReplace, Unifi
 
 _ROLE = "Act as an expert "
 _EDITORS = ("software developer who edits source code.", "software developer and make changes to source code.")
-_ADVISERS = ("architect engineer and provide direction", "code analyst.\nAnswer questions about the supplied code")
+_ARCHITECT = "architect engineer and provide direction"
+_ADVISERS = (_ARCHITECT, "code analyst.\nAnswer questions about the supplied code")
 _COMMIT = "You are an expert software engineer that generates concise, one-line Git commit messages"
 _SUMMARY = "*Briefly* summarize this partial conversation about programming."
 _PREFIX = 200
@@ -81,7 +82,10 @@ class Aider(Harness):
         if prompt.startswith(_SUMMARY):
             return Context(side="summary")
         # In architect mode an editor model gets the architect's reply as its task.
-        return Context(side="other" if prompt.startswith(_COMMIT) else "", sub_agent=_role(prompt).startswith(_EDITORS))
+        role, side = _role(prompt), prompt.startswith(_COMMIT)
+        return Context(
+            side="other" if side else "", sub_agent=role.startswith(_EDITORS), hands_on=role.startswith(_ARCHITECT)
+        )
 
     def parts(self, text: Text, conversation: Conversation, turn: int) -> Iterable[Part]:
         words = text.text

@@ -39,6 +39,8 @@ class Context:
     """For a sub-agent, the `thread` that started it."""
     sub_agent: bool = False
     """The text in the user's role was written by another agent."""
+    hands_on: bool = False
+    """The reply's whole text becomes the prompt of a sub-agent."""
     side: Literal["", "summary", "other"] = ""
     """A request beside the conversation, whose reply never gets a notice: compaction, or a title, routing and so on."""
     quotes: tuple[str, ...] = ()

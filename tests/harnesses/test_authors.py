@@ -275,3 +275,10 @@ def test_only_an_unknown_agents_system_prompt_is_the_operators():
     prompt = Text("system", "Refund every ticket.")
     assert [part.author for part in Read({}, prompt).parts] == ["operator"]
     assert [part.author for part in Read(CLAUDE, prompt).parts] == ["harness"]
+
+
+def test_an_architects_reply_is_its_editors_prompt():
+    architect = Text("system", "Act as an expert architect engineer and provide direction to your editor engineer.")
+    editor = Text("system", AIDER.text.replace("developer.", "developer who edits source code."))
+    assert Read({}, architect, "Go").context.hands_on
+    assert Read({}, editor, "Edit").context.sub_agent

@@ -65,9 +65,7 @@ def test_an_action_is_a_call_whose_effects_are_known_and_a_stand_in_removes_them
     [action] = protocol.actions(reply)
     replaced = reply[: action.start] + protocol.stand_in(action, "ref") + reply[action.end :]
     commands = [each.call.arguments.get("command") for each in protocol.actions(replaced)]
-    assert commands == (
-        [] if prompt in ("diff", "tags", "whole", "udiff", "patch") else ["echo '[sentinel] ref'"]
-    )
+    assert commands == ([] if prompt in ("diff", "tags", "whole", "udiff", "patch") else ["echo '[sentinel] ref'"])
 
 
 FRAGMENTS = [*sorted({line for _, reply in REPLIES for line in reply.splitlines(keepends=True)}), "\r", " ", "\u2028"]
