@@ -1,0 +1,1 @@
+"""Benchmarks of the whole product: `make benchmark`. Linux only, for /proc."""
