@@ -11,6 +11,7 @@ import orjson
 
 from sentinel_proxy.conversation import Call, Conversation, Json, Reply, Text, Tool
 from sentinel_proxy.errors import SentinelError
+from sentinel_proxy.home import home
 
 if TYPE_CHECKING:
     from sentinel_proxy.guard import Decision
@@ -63,15 +64,15 @@ async def _decide(call: Call, messages: list[str], project: str | None) -> "Deci
     from sentinel_proxy import settings
     from sentinel_proxy.guard import Caller, Guard
 
-    home = settings.home()
-    own = settings.load(home)
+    folder = home()
+    own = settings.load(folder)
     root = Path(project or own.project or ".").expanduser().resolve()
     trial = own.model_copy(update={"store": "", "mode": "enforce", "project": str(root)})
     tool = Tool(call.name, schema={"type": "object", "properties": {name: {} for name in call.arguments}})
     with tempfile.TemporaryDirectory(prefix="sentinel-check-") as scratch:
         guard = await Guard.open(trial, Path(scratch))
         try:
-            guard.protect((str(home),))
+            guard.protect((str(folder),))
             conversation = Conversation([Text("user", message) for message in messages], {tool.name: tool})
             exchange = await guard.request(conversation, Caller())
             return (await exchange.rule(Reply("", (call,)))).decisions[0]

@@ -6,6 +6,7 @@ import os
 import time
 
 from sentinel_proxy.errors import JudgeError
+from sentinel_proxy.home import home
 
 _ERRORS_IN_A_ROW = 3
 
@@ -30,7 +31,7 @@ async def _play_all() -> bool:
     from sentinel_proxy.policy.secrets import Secrets
 
     # With escalation the embedded judge would settle these, and a broken remote one would go unnoticed.
-    chosen = settings.load(settings.home()).model_copy(update={"escalate": False})
+    chosen = settings.load(home()).model_copy(update={"escalate": False})
     judge: Judge = EmbeddedJudge()
     if chosen.judge != "embedded":
         judge = remote.create(chosen, Secrets(os.urandom(32), os.environ), judge)

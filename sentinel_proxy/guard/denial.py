@@ -95,7 +95,9 @@ class Denier:
             return None
         if choice == "unknown_tool" or (choice == "auto" and scene.harness.survives_unknown_tool):
             return Call(call.id, STAND_IN_TOOL, {"reference": reference})
-        return _echo(call, list(scene.tools.values()), reference)
+        tools = list(scene.tools.values())
+        rejected = scene.harness.rejected_call(call, tools, reference) if choice == "auto" else None
+        return rejected or _echo(call, tools, reference)
 
 
 def _echo(call: Call, tools: Sequence[Tool], reference: str) -> Call | None:

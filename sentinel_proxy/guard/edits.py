@@ -132,7 +132,8 @@ def _references(reply: Turn) -> dict[str, int]:
     found: dict[str, int] = {}
     for position, call in enumerate(reply.calls if isinstance(reply, Reply) else ()):
         for value in call.arguments.values():
-            if isinstance(value, str) and (match := _REFERENCE.search(value, 0, _STAND_IN_LENGTH)):
+            text = value[0] if isinstance(value, list) and value else value
+            if isinstance(text, str) and (match := _REFERENCE.search(text, 0, _STAND_IN_LENGTH)):
                 found[match[0]] = position
     return found
 

@@ -147,9 +147,8 @@ class Exchange:
 
     def _prompts(self, decisions: Sequence[Decision]) -> list[str]:
         """What this reply tells other agents. When it comes back in the user's role, it is still the model's."""
-        calls = [each for each in decisions if not each.withheld]
-        prompts = [self._scene.harness.delegation(each.call) for each in calls]
-        prompts += [e.payload for each in calls for e in each.analysis.effects if e.kind is Kind.START_AGENT]
+        prompts = [self._scene.harness.delegation(each.call) for each in decisions]
+        prompts += [e.payload for each in decisions for e in each.analysis.effects if e.kind is Kind.START_AGENT]
         return [prompt for prompt in prompts if prompt]
 
     async def _save(

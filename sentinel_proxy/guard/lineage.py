@@ -92,7 +92,7 @@ def links_after(scene: Scene, state: State, reply: Reply, prompts: Iterable[str]
     """The keys by which later requests will find the state after this reply, with their weights."""
     landmark = scene.trail.landmark(reply)
     latest = [_prompt_key(prompt) for prompt in prompts]
-    if scene.context.side == "summary":
+    if scene.context.side == "summary" and state.words:
         latest += [_summary_key(reply.text), *_line_keys(reply.text, _SUMMARY_LINES_SAVED)]
     if scene.context.thread and state.words:
         latest.append(_thread_key(scene.context.thread))

@@ -90,7 +90,8 @@ class GuardedStream(layers.HttpStream):
         message = f"{MARK} The guard did not read this request, so it was not sent."
         self.flow.error, self.flow.live = Error(message), False
         yield layers.HttpErrorHook(self.flow)
-        yield layers.SendHttp(layers.ResponseProtocolError(self.stream_id, message), self.context.client)
+        error = layers.ResponseProtocolError(self.stream_id, message, layers.ErrorCode.GENERIC_SERVER_ERROR)
+        yield layers.SendHttp(error, self.context.client)
         self.client_state = self.server_state = self.state_errored
         return False
 
