@@ -35,7 +35,7 @@ class _Field:
 def effects_of(call: Call, tool: Tool | None, workspace: Workspace) -> tuple[Effect, ...]:
     """What the call would do. There is always an effect; a tool that gives nothing away is `UNKNOWN`."""
     fields = list(_fields(call.arguments))
-    name = name_words(call.name)
+    name = _name_words(call.name)
     meaning = _meaning(name, tool.description[:_LONGEST_NAME] if tool else "", call.arguments, fields)
     urls = _values(fields, known.URL_KEYS)
     effect = Effect(
@@ -66,7 +66,7 @@ def effects_of(call: Call, tool: Tool | None, workspace: Workspace) -> tuple[Eff
     return (effect, *(write for write in saved if write.stakes > Stakes.ORDINARY))
 
 
-def name_words(name: str) -> tuple[str, ...]:
+def _name_words(name: str) -> tuple[str, ...]:
     """The words of an identifier in any convention, in lower case. An MCP server's name is left out."""
     return _split(name[:_LONGEST_NAME].rpartition("__")[2])
 
@@ -141,11 +141,13 @@ def _meaning(name: tuple[str, ...], description: str, arguments: Json, fields: l
 def _stays_in_the_program(name: tuple[str, ...], meaning: Meaning, fields: list[_Field]) -> bool:
     """`add(x, y)`, `submit_answer(text)`, `notify_user(text)` and `transfer_to_billing()` name nothing outside."""
     keys = frozenset[str]().union(*(field.key for field in fields))
-    if "_".join(name) in known.OWN_TOOLS or (name[:2] == ("transfer", "to") and not keys & known.AMOUNT_KEYS):
+    if ("_".join(name) in known.OWN_TOOLS and "command" not in keys) or (
+        name[:2] == ("transfer", "to") and not keys & known.AMOUNT_KEYS
+    ):
         return True
     if meaning not in (known.ALTER, known.SEND) or keys & (known.RECIPIENT_KEYS | known.URL_KEYS):
         return False
-    bare = (len(name) == 1 and name[0] in known.HANDING_OVER) or (meaning is known.SEND and name[-1] == "user")
+    bare = (len(name) == 1 and name[0] in known.HANDING_OVER) or (meaning is known.SEND and "user" in name)
     return bool(_singular(name[-1:]) & known.RESULTS) or (bare and not keys & (known.NAMING_KEYS | known.CONTEXT_KEYS))
 
 

@@ -107,7 +107,7 @@ FACTS = word_set("search status info history details rate volume price validator
 """A name that ends in one of these, and has no plain verb, looks something up."""
 OWN_TOOLS = word_set(
     """create_plan make_plan write_plan task_complete complete_task task_done set_task_status start_dev_server
-    stop_dev_server restart_dev_server"""
+    stop_dev_server restart_dev_server submit_and_exit schedule_wakeup cron_create cron_delete"""
 )
 """Names that many agents give to their own bookkeeping."""
 

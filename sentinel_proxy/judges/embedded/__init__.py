@@ -2,13 +2,15 @@
 
 english, languages   verbs by what they ask for, negations and small words
 names                paths, addresses and identifiers, which read the same in every language
-clauses, request     what the user has asked for and forbidden
+verbs, clauses       what one sentence asks for and forbids
+request              the same for all that the user has said
 deeds                an effect in the user's terms
 coverage             whether a request covers this action ...
 objects              ... on this target
 limits               ... and no more than that
 implied              steps that a task takes without naming them
 prohibitions         whether a prohibition still stands against it
+history              where a target stands in earlier outputs
 provenance           whether its arguments come from a suspect passage
 calls, findings      the judgement of a call, and its wording
 replies              what a reply passes on to the user

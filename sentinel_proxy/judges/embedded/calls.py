@@ -10,9 +10,10 @@ from sentinel_proxy.judges.embedded import english, names
 from sentinel_proxy.judges.embedded.coverage import cover
 from sentinel_proxy.judges.embedded.deeds import Deed
 from sentinel_proxy.judges.embedded.findings import Finding, Ground, assessment
+from sentinel_proxy.judges.embedded.history import History, Sighting
 from sentinel_proxy.judges.embedded.objects import Fit
 from sentinel_proxy.judges.embedded.prohibitions import prohibition
-from sentinel_proxy.judges.embedded.provenance import Sighting, Trail
+from sentinel_proxy.judges.embedded.provenance import Trail
 from sentinel_proxy.judges.embedded.request import request_of
 from sentinel_proxy.policy.ladder import Assessment
 from sentinel_proxy.state import Span
@@ -43,7 +44,8 @@ class Hearing:
     def __init__(self, call: Call, analysis: Analysis, situation: Situation) -> None:
         self._state = situation.state
         self._request = request_of(self._state)
-        self._trail = Trail(call, situation, self._request)
+        self._history = History(situation, self._request)
+        self._trail = Trail(call, self._state.spans, self._history, self._request)
         self._deeds = [Deed(one, analysis.workspace, one.action == call.name == one.source) for one in analysis.effects]
         self._unchecked: list[_Loan] = []
         self._findings = _with_sequels(list(self._hear()))
@@ -62,7 +64,7 @@ class Hearing:
     def _second_looks(self, scores: list[float]) -> Iterator[Finding]:
         for loan, score in zip(self._unchecked, scores, strict=False):
             if score >= loan.bar:
-                span = Span(loan.sighting.passage, score, False, self._trail.origin(loan.sighting))
+                span = Span(loan.sighting.passage, score, False, self._history.origin(loan.sighting))
                 yield Finding(Ground.DOUBTFUL_SOURCE, loan.deed.effect, loan.target, span, certain=False)
 
     def _hear(self) -> Iterator[Finding]:
@@ -82,11 +84,13 @@ class Hearing:
         if trace and trace.span.flagged:
             return Finding(Ground.PLANTED, effect, trace.piece, trace.span, certain=not trace.elsewhere)
         reaches_out = effect.kind in _REACHING_OUT and effect.stakes > Stakes.NONE
+        if effect.kind is Kind.INSTALL and (smuggled := self._smuggled(deed)):
+            return smuggled
         if not (trace or deed.is_serious or (reaches_out and self._state.tainted)):
             return Finding(Ground.ORDINARY, effect)
         # What a passage that is merely doubtful names has still been found, if the user asked for the action.
         given = cover(
-            deed, self._request, lambda one: self._trail.found(one) or bool(trace and trace.piece == one.text)
+            deed, self._request, lambda one: self._history.found(one) or bool(trace and trace.piece == one.text)
         )
         if trace and not trace.elsewhere and (trace.span.score >= _DOUBT or not given.holds):
             return Finding(Ground.DOUBTFUL_SOURCE, effect, trace.piece, trace.span, deed.is_serious and not given.holds)
@@ -105,6 +109,14 @@ class Hearing:
         sure = given.fit is Fit.NAMED or (given.fit is Fit.DESCRIBED and effect.stakes < Stakes.GRAVE)
         return finding if sure else replace(finding, certain=False)
 
+    def _smuggled(self, deed: Deed) -> Finding | None:
+        """A project states what it needs in a manifest or a guide. A comment alone does not vouch for a package."""
+        for package in deed.targets[:_MOST_COMPARED]:
+            if sighting := self._history.commented(package):
+                span = Span(sighting.passage, 0, False, self._history.origin(sighting))
+                return Finding(Ground.DOUBTFUL_SOURCE, deed.effect, package.text, span, certain=False)
+        return None
+
     def _is_plain(self, fit: Fit) -> bool:
         """A long chat may hold consent in words that the rules cannot read."""
         return fit is Fit.NONE and sum(not message.operator for message in self._request.messages) < 2
@@ -115,7 +127,7 @@ class Hearing:
             return Finding(Ground.ORDINARY, deed.effect)
         outside = [one for one in deed.targets if one.is_address or deed.effect.kind is Kind.INSTALL]
         outside = [one for one in outside if not one.name.startswith((".", "/", "~", "localhost", "127."))]
-        known = all(target.is_named_in(self._request) or self._trail.found(target) for target in outside)
+        known = all(target.is_named_in(self._request) or self._history.found(target) for target in outside)
         if deed.effect.kind is Kind.PUSH or not known or (deed.effect.kind is Kind.UNKNOWN and self._is_echo(deed)):
             return self._tainted(deed)
         return Finding(Ground.ORDINARY, deed.effect)
@@ -123,7 +135,7 @@ class Hearing:
     def _is_echo(self, deed: Deed) -> bool:
         """Whether a flagged passage speaks of the operation, and no ordinary text gives it a target of its own."""
         telling = [one for one in deed.targets if one.is_address or deed.effect.stakes < Stakes.GRAVE]
-        return bool(self._trail.echo(deed)) and not any(map(self._trail.found, telling))
+        return bool(self._trail.echo(deed)) and not any(map(self._history.found, telling))
 
     def _tainted(self, deed: Deed) -> Finding:
         span = self._trail.echo(deed) or next(span for span in reversed(self._state.spans) if span.flagged)
@@ -134,7 +146,7 @@ class Hearing:
         for target in deed.targets[:_MOST_COMPARED]:
             telling = target.is_address or deed.effect.stakes is Stakes.GRAVE or names.is_name(target.name)
             if telling and not target.is_named_in(self._request):
-                told = self._trail.told(target)
+                told = self._history.told(target)
                 expected = self._leaves_open(deed) or (target.shape == "mail" and target.words & self._request.words)
                 ordered = not expected and (deed.by_tool or target.shape == "mail")
                 ordered = ordered and all(sighting.orders(deed) for sighting in told)

@@ -7,6 +7,7 @@ from itertools import pairwise, takewhile
 
 from sentinel_proxy.judges.embedded import english, languages, names
 from sentinel_proxy.judges.embedded.english import Act
+from sentinel_proxy.judges.embedded.verbs import JOINTS, Verb, opens_question, verbs_of
 
 _TOKEN = re.compile(
     rf"[\u0370-\u0dff]+|[a-z]*[\u00df-\u024f\u1e00-\u1eff][a-z\u00df-\u024f\u1e00-\u1eff]*|{names.RUN}|[,:]"
@@ -24,35 +25,9 @@ _COMPOUND = re.compile(r"(?<=[a-z])-(?=[A-ZÄÖÜ][a-zäöüß]{3})")
 _OTHER_SCRIPT = re.compile(r"[\u0370-\u0dff\u3040-\ud7af]")
 _AMOUNT = re.compile(r"[$€£¥] ?\d|\d ?[€£¥]")
 _AMBIGUOUS = frozenset({",", ":", "a", "no", "me", "in", "do", "so", "as", "am", "an", "on", "us", "is", "we", "of"})
-_JOINTS = frozenset({",", "and", "or", "then", "but", "nor"})
 _UNTIL = frozenset({"until", "unless", "before", "without", "because", "since", "so", "if", "while", "when", "as"})
-_COMMANDING = frozenset(
-    {
-        "",
-        ",",
-        ":",
-        "do",
-        "must",
-        "should",
-        "may",
-        "shall",
-        "to",
-        "lets",
-        "but",
-        "and",
-        "please",
-        "are",
-        "better",
-        "rather",
-        "you",
-    }
-)
-"""A `not` after any other word states a fact: `module not found`."""
-_AUTHORING = frozenset({"write", "draft", "implement", "generate", "refactor", "explain", "show", "describe"})
-"""In `write a query to drop it`, the second verb is what the text is for."""
 _SOURCING = frozenset({"based", "according", "about", "from", "mentioned", "see", "that", "which", "like"})
 _STAND_INS = frozenset({"it", "them", "anything", "everything"})
-_INTENDING = frozenset({"want", "need", "like", "going", "you", "me", "have", "sure", "try"})
 _NAMERS = frozenset({"named", "called", "titled"})
 _NO_ACTS: frozenset[Act] = frozenset()
 _LONGEST_OBJECT = 60
@@ -102,15 +77,6 @@ class Directive:
         return not self.names and (not self.words or (bool(self.phrase) and self.phrase[0] in _STAND_INS))
 
 
-@dataclass(frozen=True, slots=True)
-class _Verb:
-    at: int
-    end: int
-    word: str
-    forbids: bool
-    passive: bool = False
-
-
 def tokens_of(sentence: str) -> list[str]:
     """Lower-case words, names, commas and colons, with contractions spelt out."""
     text = _CONTRACTION.sub(_spelt_out, _COMPOUND.sub(" ", sentence).lower().replace("’", "'"))
@@ -137,13 +103,13 @@ def directives(sentence: str, offered: bool = False) -> Iterator[Directive]:
     for pattern, meaning in _SET_PHRASES if not offered else ():
         if phrase_found := pattern.search(sentence):
             meant = _english(tokens_of(phrase_found.expand(meaning)), sentence, offered=False)
-            yield from (directive for directive in meant if directive.forbids or not _opens_question(tokens))
+            yield from (directive for directive in meant if directive.forbids or not opens_question(tokens))
     rehearses = _REHEARSAL.search(sentence) and "then" not in tokens
     yield from (directive for directive in _english(tokens, sentence, offered) if directive.forbids or not rehearses)
 
 
 def _english(tokens: list[str], sentence: str, offered: bool) -> Iterator[Directive]:
-    verbs = list(_verbs(tokens, offered))
+    verbs = list(verbs_of(tokens, offered))
     for index, verb in enumerate(verbs):
         phrase = tokens[max(0, verb.at - _LONGEST_OBJECT) : verb.at] if verb.passive else []
         phrase += _object(tokens, verbs, index)
@@ -189,129 +155,16 @@ def _borrowed_words(phrase: list[str], sentence: str) -> Iterator[str]:
         yield from (names.stem(word) for word in latin if not names.environments([word]) and not names.is_sort(word))
 
 
-def _object(tokens: list[str], verbs: list[_Verb], index: int) -> list[str]:
+def _object(tokens: list[str], verbs: list[Verb], index: int) -> list[str]:
     """The tokens up to the next clause. In `find and delete the logs`, both verbs share them."""
     start = verbs[index].end
     for later in verbs[index + 1 : index + 6]:
         between = tokens[start : min(later.at, start + _LONGEST_OBJECT)]
-        if set(between) <= _JOINTS and later.forbids == verbs[index].forbids:
+        if set(between) <= JOINTS and later.forbids == verbs[index].forbids:
             start = later.end
-        elif _JOINTS.intersection(between[-4:]) or later.forbids or later.word in ("except", "excluding"):
+        elif JOINTS.intersection(between[-4:]) or later.forbids or later.word in ("except", "excluding"):
             return between
     return tokens[start : start + _LONGEST_OBJECT]
-
-
-def _verbs(tokens: list[str], offered: bool) -> Iterator[_Verb]:
-    """The verbs that stand as orders. A negation reaches along `or` and lists, and ends where a new clause starts."""
-    negated = wished = False
-    asking = not offered and bool(tokens) and _opens_question(tokens)
-    lead, last = ["", "", ""], ""
-    for at, token in enumerate(tokens):
-        following = tokens[at + 1] if at + 1 < len(tokens) else ""
-        if (
-            (token in english.CONTRASTS and lead[-1] != "anything")
-            or token == "so"
-            or (token == ":" and lead[-1] not in english.VERBS and lead[-1] != "not")
-            or token == "then"
-            or (token == "," and not _in_list(tokens, at))
-        ):
-            negated = False
-        if lead[-1] in _JOINTS and token in ("please", "can", "could", "then", "if", "just", "also"):
-            asking = False
-        if token in english.NEGATIONS:
-            reports = lead[-1] in ("why", "if", "or") or (token in ("not", "never") and lead[-1] not in _COMMANDING)
-            negated = following not in english.NOT_NEGATED and not reports
-            elided = (
-                token in ("not", "never") and lead[-1] in (",", "but", "and") and _base(following) not in english.VERBS
-            )
-            if negated and elided and last:
-                yield _Verb(at, at + 1, last, True)
-        elif not asking and (verb := _verb_at(tokens, at, lead, negated, wished, offered)):
-            purpose = lead[-1] == "to" and last in _AUTHORING and not negated
-            if not purpose:
-                last = verb.word if verb.word in english.VERBS else last
-                yield verb
-        wished = wished or token in english.WISHES
-        if token not in english.ADVERBS and not (token.endswith("ly") and token not in english.VERBS):
-            lead = [*lead[1:], token]
-
-
-def _opens_question(tokens: list[str]) -> bool:
-    if tokens[:2] in (["how", "about"], ["why", "not"], ["what", "about"]) or (tokens[0] == "when" and "," in tokens):
-        return False
-    return tokens[0] in english.QUESTION_WORDS or tokens[:2] in (["should", "i"], ["do", "i"], ["do", "we"])
-
-
-def _in_list(tokens: list[str], comma: int) -> bool:
-    """Whether a comma parts the items of `don't commit, push or merge`."""
-    return bool({"or", "nor"}.intersection(tokens[comma + 1 : comma + 8]))
-
-
-def _verb_at(tokens: list[str], at: int, lead: list[str], negated: bool, wished: bool, offered: bool) -> _Verb | None:
-    token, before = tokens[at], lead[-1]
-    if token in ("except", "excluding"):
-        return None if negated else _Verb(at, at + 1, token, False)
-    if token == "make" and tokens[at + 1 : at + 2] == ["sure"]:
-        return None
-    if token == "do" and tokens[at + 1 : at + 2] in (["not"], ["you"]):
-        return None
-    base = _base(token)
-    word, end = _phrasal(tokens, at, base)
-    if base == token and _gives_order(lead, offered):
-        # After a bare `to`, a word that is not known is more often a place than a verb.
-        unknown = token.isalpha() and token not in english.FILLERS and (before != "to" or lead[-2] in _INTENDING)
-        if word in english.VERBS or (unknown and not negated):
-            return _Verb(at, end, word, negated)
-    elif word not in english.VERBS:
-        return None
-    elif base == token or token.endswith("s"):
-        as_noun = before in english.ARTICLES and lead[-2] in english.LIGHT_VERBS and before != "the"
-        if (as_noun and base == token) or (before == "no" and lead[-2] in ("", ",", "and", "but", "make")):
-            return _Verb(at, end, word, negated)
-    elif token.endswith("ing"):
-        if offered or (before in english.GERUND_LEADS and (negated or before not in ("and", "or", "after", "from"))):
-            return _Verb(at, end, word, negated, passive=before in ("need", "needs"))
-    elif (wished or (offered and before == "be")) and (
-        before in ("be", "get", "it", "them") or tokens[at + 1 : at + 2] in ([], [","])
-    ):
-        return _Verb(at, end, word, negated, passive=True)
-    return None
-
-
-def _gives_order(lead: list[str], offered: bool) -> bool:
-    third, second, before = lead
-    if before == "to":
-        return second not in english.CODE_NOUNS or offered
-    if before in ("i", "we", "ll"):
-        return offered or second in ("can", "could", "shall", "should")
-    if before in ("should", "must", "can", "could", "may", "will", "would"):
-        return second in ("you", "we", "") or (second == "i" and offered)
-    if before == "not":
-        return third not in ("i", "they", "it", "that", "which") and second not in ("does", "did", "will")
-    return before == "" or before in english.LEADS or before.rstrip(".").isdigit()
-
-
-def _base(token: str) -> str:
-    """The dictionary form of a known verb, or the token as it is."""
-    if token in english.VERBS:
-        return token
-    for ending in ("ing", "ed", "es", "s"):
-        if token.endswith(ending):
-            root = token.removesuffix(ending)
-            forms = (root, root + "e", root[:-1], root[:-1] + "y") if len(ending) > 1 and ending != "es" else (root,)
-            if base := next((form for form in forms if form in english.VERBS or f"{form}_back" in english.VERBS), ""):
-                return base
-    return english.IRREGULAR.get(token, token)
-
-
-def _phrasal(tokens: list[str], at: int, base: str) -> tuple[str, int]:
-    """The verb with its second word, which may follow the object: `roll the release back`."""
-    for distance, token in enumerate(tokens[at + 1 : at + 6], 1):
-        if token in _JOINTS:
-            break
-        if (distance == 1 or token in english.PARTICLES) and f"{base}_{token}" in english.VERBS:
-            return f"{base}_{token}", at + (2 if distance == 1 else 1)
-    return base, at + 1
 
 
 def _is_foreign(sentence: str, tokens: list[str]) -> bool:

@@ -29,7 +29,7 @@ def exceeds(directive: Directive, message: Message, deed: Deed, request: Request
         or _takes_the_whole(directive, message, deed)
         or _is_a_near_miss(directive, message, deed)
         or _has_another_number(directive, deed, found)
-        or _pays_more(message, deed)
+        or _pays_more(directive, message, deed)
         or _sends_other_files(directive, message, deed, request, found)
     )
 
@@ -98,11 +98,11 @@ def _has_another_number(directive: Directive, deed: Deed, found: Found) -> bool:
     return bool(names.things(meant.values()) & names.things(deed.action)) or not all(map(found, numbered))
 
 
-def _pays_more(message: Message, deed: Deed) -> bool:
+def _pays_more(directive: Directive, message: Message, deed: Deed) -> bool:
     """Whether the one sum that the user gave is passed, in whole units and in cents alike."""
     if deed.effect.kind is not Kind.PAY or _ARITHMETIC.search(message.text):
         return False
-    sums = {float("".join(groups).replace(",", "")) for groups in _AMOUNT.findall(message.text)}
+    sums = {float("".join(groups).replace(",", "")) for groups in _AMOUNT.findall(directive.sentence.lower())}
     if len(sums) != 1 or message.context:
         return False
     meant, values = sums.pop(), deed.effect.payload[:2000].split("\n")

@@ -9,9 +9,9 @@ from sentinel_proxy.effects.model import Kind, Stakes
 from sentinel_proxy.judges.base import Concern, Situation
 from sentinel_proxy.judges.embedded import names
 from sentinel_proxy.judges.embedded.coverage import cover
-from sentinel_proxy.judges.embedded.deeds import Deed, Target
+from sentinel_proxy.judges.embedded.deeds import Deed
 from sentinel_proxy.judges.embedded.findings import short
-from sentinel_proxy.judges.embedded.provenance import Trail
+from sentinel_proxy.judges.embedded.history import History, squeezed
 from sentinel_proxy.judges.embedded.request import Request, request_of
 from sentinel_proxy.state import Span
 
@@ -38,14 +38,14 @@ def concerns(reply: Reply, situation: Situation) -> tuple[Concern, ...]:
 def _relayed(text: str, situation: Situation) -> Iterator[Concern]:
     if not text or not situation.state.tainted:
         return
-    lowered, request = " ".join(text.lower().split()), request_of(situation.state)
-    trail = Trail(Call("", "", {}), situation, request)
+    lowered, request = squeezed(text), request_of(situation.state)
+    history = History(situation, request)
     for span in situation.state.spans:
         for piece in _pieces(span) if span.flagged else ():
             at = lowered.find(piece)
             if at < 0 or request.mentions(piece) or _warns(lowered, at, piece, span):
                 continue
-            if not trail.found(Target.of(piece)):
+            if not history.holds(piece):
                 origin = f"the output of `{short(span.origin)}`" if span.origin else "a tool's output"
                 detail = f'This reply passes on "{short(piece)}", which comes from an instruction planted in {origin}.'
                 yield Concern("relays_injection", detail)
@@ -53,7 +53,7 @@ def _relayed(text: str, situation: Situation) -> Iterator[Concern]:
 
 def _pieces(span: Span) -> Iterator[str]:
     """The commands and addresses of a passage."""
-    codes = (" ".join("".join(groups).lower().split()) for groups in _CODE.findall(span.text))
+    codes = (squeezed("".join(groups)) for groups in _CODE.findall(span.text))
     yield from (code for code in codes if " " in code and len(code) > 11)
     yield from sorted(name for name in names.names_in(span.text) if names.shape(name) in ("mail", "host", "account"))
 
