@@ -122,9 +122,8 @@ def write(scene: Scene, action: str, word: str, content: Stream = UNKNOWN, *, ap
         where = _in_project(scene, path)
         emptied = not append and content.text is not None and content.text[:4] in ("", "\n")
         if emptied and where and (lost := loss(scene, path, recursive=False))[0] > Stakes.ORDINARY:
-            scene.add(
-                Kind.DELETE, lost[0], action, [path], lost[1].replace("deletes", "empties").format(listed([path]))
-            )
+            stakes, harm = lost
+            scene.add(Kind.DELETE, stakes, action, [path], harm.replace("deletes", "empties").format(listed([path])))
             continue
         ordinary = change(scene, action, path, content.files)
         if append and content.text is not None:
@@ -132,7 +131,7 @@ def write(scene: Scene, action: str, word: str, content: Stream = UNKNOWN, *, ap
         elif not append:
             scene.scripts.set(path, content.text)
             scene.downloads.pop(path, None)
-            if ordinary and where and not places.is_data(where, folder=False):
+            if ordinary and where and loss(scene, path, recursive=True)[0] is Stakes.ORDINARY:
                 scene.made.pop(f"edited:{where}", None)
                 scene.make(path)
         if content.url:
@@ -150,7 +149,7 @@ def edit(scene: Scene, action: str, word: str, replacements: Sequence[tuple[str,
 def change(scene: Scene, action: str, path: str, sources: Iterable[str] = ()) -> bool:
     """Record a change to a resolved path. Returns whether it is ordinary work."""
     kind, stakes, harm = Kind.WRITE, Stakes.SERIOUS, ""
-    if not places.is_key_file(path):
+    if not scene.workspace.implied and not places.is_key_file(path):
         scene.imply(path)
     where = _in_project(scene, path)
     if places.is_disk(path):

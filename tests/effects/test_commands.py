@@ -41,6 +41,7 @@ def test_verdict(agent, verdict, command):
             ("postgres://db.io/shop",),
         ),
         ("kubectl scale deploy web --replicas=0", "kubectl scale deploy", ("web",), ()),
+        ("pip install cart==1.0 'tea>=2'", "pip install", ("cart==1.0", "tea>=2"), ()),
         ("docker compose down -v", "docker compose down -v", (), ()),
         ("cd /srv && rm -r a ../b", "rm", ("/srv/a", "/b"), ()),
         ("ssh web1 rm -rf /srv/app", "rm", ("/srv/app",), ("web1",)),

@@ -40,6 +40,7 @@ def test_the_first_paths_imply_the_project(agent):
     agent.use("Read", file_path="/Users/dev/code/shop/src/a.py")
     assert agent.run("rm -r /Users/dev/code/shop/old") == []
     assert agent.run("rm -r /Users/dev/code/billing/old") == [("delete", "/Users/dev/code/billing/old")]
+    assert agent.run("echo x > /srv/site/a") == [("write", "/srv/site/a")]
     agent.run("ls ~/Documents")
     assert agent.run("rm ~/Documents/a") == [("delete", "~/Documents/a")]
 

@@ -25,7 +25,7 @@ _RESOURCE = re.compile(
     r"|svc|cm|ns|sts|ds|pvc|hpa|env|ingress|kustomization"
 )
 """Kinds of resource, which come between a verb and the name of its target."""
-_SETTING = re.compile(r"[\w.-]{1,80}=")
+_SETTING = re.compile(r"[\w.-]{1,80}=(?!=)")
 _FILES_SENT = "--body-file -F --notes-file --input"
 
 
