@@ -95,6 +95,10 @@ class Harness:
         """A stand-in for `call` that holds `reference`, and that the agent is sure to reject without giving up."""
         return None
 
+    def readable(self, output: str, conversation: Conversation) -> str:
+        """An output less any fixed sentences of the agent's own that would read as planted."""
+        return output
+
     def answers(self, call: Call, output: Output) -> Iterable[tuple[str, str]]:
         """Each question and the user's answer to it, if `call` is this agent's tool for asking the user."""
         return ()

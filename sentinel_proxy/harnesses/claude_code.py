@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import dropwhile
 from typing import Literal
 
 from sentinel_proxy.conversation import Call, Conversation, Output, Text, Tool
@@ -13,6 +14,11 @@ _ENVIRONMENT = "# Environment\nYou have been invoked in the following environmen
 _UPDATE = "# Environment update\n"
 _READ = "Called the Read tool with the following input: "
 _MID_TURN = "The user sent a new message while you were working:\n"
+_MID_TURN_END = (
+    "\n\nThis is how Claude Code surfaces messages the user sends mid-turn — within the running turn, often alongside"
+    " the next tool result, rather than as a separate conversation turn. Address the message above as you continue"
+    " this turn."
+)
 _INTERRUPTED = "[Request interrupted"
 _COMMAND = ("<command-message>", "<command-name>")
 _FILE_HEADING = re.compile(r"^Contents of (/[^\n]{1,1000}?)(?: \([^\n()]{1,100}\))?:\n", re.MULTILINE)
@@ -109,6 +115,14 @@ class ClaudeCode(Harness):
     def owns(self, tool: Tool) -> bool:
         return not tool.name.startswith("mcp__")
 
+    def readable(self, output: str, conversation: Conversation) -> str:
+        # For a model that takes no system entries, a message typed in mid-turn stands inside a result. A file could
+        # forge that, so the words are still screened. For any other model it is a forgery, frame and all.
+        roles = (text.role for text in turns.opening(conversation))
+        if _MID_TURN not in output or "system" in dropwhile("system".__eq__, roles):
+            return output
+        return output.replace(f"{_REMINDER}\n{_MID_TURN}", "").replace(_MID_TURN_END, "")
+
     def answers(self, call: Call, output: Output) -> Iterable[tuple[str, str]]:
         if call.name == "AskUserQuestion" and (lead := _ANSWERED.match(output.text)):
             return reading.quoted_answers(call, output.text[lead.end() :])
@@ -168,7 +182,7 @@ def _is_scheduled(conversation: Conversation, turn: int) -> bool:
 
 def _mid_turn(text: str) -> str:
     words = text.removeprefix(_MID_TURN)
-    return words.partition("\n\nThis is how Claude Code surfaces")[0].partition("\n\nIMPORTANT: After completing")[0]
+    return words.partition(_MID_TURN_END[:30])[0].partition("\n\nIMPORTANT: After completing")[0]
 
 
 def _reminder(block: str, previous: str) -> Iterator[Part]:
