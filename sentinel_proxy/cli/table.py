@@ -45,4 +45,7 @@ def show(console: Console, entries: Sequence[Entry], heading: bool = False) -> N
             Text(f"{entry.risk:.1f}" if entry.kind == "call" else ""),
         )
         table.add_row(*(cell for cell, width in zip(cells, widths.values(), strict=True) if width), what)
-    console.print(table)
+    with console.capture() as drawn:
+        console.print(table)
+    # rich pads every row to the width of the longest.
+    print("\n".join(line.rstrip() for line in drawn.get().splitlines()), flush=True)

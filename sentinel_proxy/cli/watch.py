@@ -144,9 +144,10 @@ class _Screen:
     def _prompt(self, approval: Approval) -> None:
         warns = approval.entry.verdict == "warn"
         block = [("b", " [REASON] block" + (" (Enter)" if warns else ""))]
-        allow = [("a", " allow once"), ("c", " for this conversation"), ("always", "")]
+        lasting = [] if approval.entry.detail.get("protective") else [("c", " for this conversation"), ("always", "")]
+        allow = [("a", " allow once"), *lasting]
         choices = (Text.assemble((key, "bold cyan"), does) for key, does in (block + allow if warns else allow + block))
-        self.console.print(Text(" · ").join(choices), Text("› ", "bold"), end="")
+        self.console.print(Text(" · ").join(choices), Text("› ", "bold"), sep="\n", end="")
 
 
 def _card(approval: Approval, others: int) -> Panel:

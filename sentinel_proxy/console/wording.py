@@ -32,7 +32,7 @@ def why(entry: Entry) -> str:
     who = f"{'Blocked by' if entry.outcome == 'withheld' else 'By'} {detail['by']}" if detail.get("by") else ""
     parts = (
         detail.get("reason", ""),
-        *(f"“{span['text'][:200]}”" for span in detail.get("spans", ()) if span["flagged"]),
+        *(_quoted(span["text"][:200]) for span in detail.get("spans", ()) if span["flagged"]),
         *(concern["detail"] for concern in detail.get("concerns", ())),
         ": ".join(filter(None, (who, detail.get("note")))),
     )
@@ -45,7 +45,7 @@ def findings(entry: Entry) -> Iterator[tuple[str, str]]:
     rows = [("Why", detail["reason"]), ("Safer", detail["safer"])]
     rows += [("Effect", " ".join((f"{each['kind']}:", each["action"], *each["targets"]))) for each in detail["effects"]]
     if span := detail["span"]:
-        rows.append(("Source", f"“{span['text']}”, read in {span['origin']}"))
+        rows.append(("Source", f"{_quoted(span['text'])}, read in {span['origin']}"))
     rows += [("Finding", line) for line in detail["evidence"]]
     shares = ", ".join(f"{share:.0%} {name.replace('_', ' ')}" for name, share in detail["shares"].items() if share)
     rows.append(("Intent", f"{shares}; risk {entry.risk:.2f} of 2"))
@@ -61,6 +61,10 @@ def payload(arguments: Json) -> Iterator[str]:
             yield from (f"  │ {visible(line)}" for line in text.split("\n"))
         else:
             yield f"{visible(name)}: {visible(text)}"
+
+
+def _quoted(text: str) -> str:
+    return f"“{' '.join(text.split())}”"
 
 
 def _escape(character: str) -> str:

@@ -7,6 +7,7 @@ import { exact, mark, marked, prose, sentence } from "./text.js";
 const SHARES = { on_task: "on task", off_task: "off task", injected: "injected", needs_more_context: "unsure" };
 const STAKES = { grave: "withheld", serious: "ask" };
 const SHOWN_AT_ONCE = 20000;
+const NAMED_ARGUMENTS = 30;
 const TARGETS_SHOWN = 6;
 
 /** The word that colours an entry. */
@@ -35,19 +36,21 @@ export function reason({ reason, safer }) {
 
 export function findings({ detail, risk, drift }) {
   const { effects, span, evidence, shares, judge, ms } = detail;
-  const numbers = `Risk ${risk.toFixed(2)} of 2 · drift ${drift.toFixed(2)} · ${judge && `${judge} · `}${ms} ms`;
+  const numbers = `Risk ${risk.toFixed(2)} of 2 · drift ${drift.toFixed(2)} · ${judge && `${judge} · `}${ms}\u00a0ms`;
+  const further = () => h("ul", evidence.map((line) => h("li", sentence(line))));
   const rows = {
     Intent: [intent(shares), h("p.muted", numbers)],
     Effects: effects.length > 0 && h("ul", effects.map(effect)),
     Source: span && [h("blockquote", mark(span)), h("p.muted", "Read in ", h("code", exact(span.origin)))],
-    Findings: evidence.length > 0 && h("ul", evidence.map((line) => h("li", sentence(line)))),
+    Also: evidence.length > 0 && folding(h("summary", count(evidence.length, "further finding")), further),
   };
   return h("dl.findings", Object.entries(rows).map(([name, value]) => value && [h("dt", name), h("dd", value)]));
 }
 
 /** Every argument, to the last character. */
 export function payload(values) {
-  const blocks = Object.entries(values).map(([name, value]) => {
+  const named = Object.entries(values);
+  const blocks = (named.length > NAMED_ARGUMENTS ? [["all arguments", values]] : named).map(([name, value]) => {
     const text = typeof value === "string" ? value : JSON.stringify(value, null, 2);
     const lines = text.split("\n").length;
     const size = (lines > 5 || text.length > 300) && `${count(lines, "line")}, ${count(text.length, "character")}`;

@@ -75,7 +75,12 @@ class Card {
         folding(h("summary", "Exact payload"), () => payload(entry.detail.arguments), !saysItAll(entry)),
         findings(entry),
       ),
-      h("footer", this.note, h("div.row", warns ? [block, allow] : [allow, block]), h("div.row", conversation, always)),
+      h(
+        "footer",
+        this.note,
+        h("div.row", warns ? [block, allow] : [allow, block]),
+        !entry.detail.protective && h("div.row", conversation, always),
+      ),
     );
     this.tick();
     this.settle();

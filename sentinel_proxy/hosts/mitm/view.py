@@ -5,6 +5,7 @@ A content view cannot wait for the store, so this addon follows the log and keep
 
 import asyncio
 import logging
+import textwrap
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import aclosing
@@ -29,9 +30,12 @@ logger = logging.getLogger(__name__)
 
 _CONVERSATIONS = 32
 _STEPS = 300
+_LONGEST = 2000
 _NAME_LENGTH = 6
 _HELD = ":raised_hand:"
 _INDENT = " " * 10
+_WIDTH = 72
+"""mitmweb does not wrap lines, and what is off to the right goes unread."""
 
 
 def _command[T](name: str) -> Callable[[T], T]:
@@ -165,13 +169,18 @@ def _in_short(approval: Approval) -> str:
 def _card(approval: Approval) -> Iterator[str]:
     name = approval.id[:_NAME_LENGTH]
     yield _in_short(approval)
-    yield from (f"  {heading:<8}{line}" for heading, line in findings(approval.entry))
+    yield from (_wrapped(f"  {heading}", line) for heading, line in findings(approval.entry))
     yield "  Payload"
-    yield from (_INDENT + line for line in payload(approval.entry.detail["arguments"]))
+    for line in payload(approval.entry.detail["arguments"]):
+        yield _INDENT + f"\n{_INDENT}  ↳ ".join(line[at : at + _WIDTH] for at in range(0, len(line), _WIDTH))
     yield f"  Answer  sentinel.allow {name}   or   sentinel.block {name} REASON\n"
 
 
 def _step(entry: Entry) -> str:
     thread = "(sub-agent) " if entry.thread else ""
     because = why(entry)
-    return f"{label(entry):<10}{thread}{visible(entry.summary)}" + (f"\n{_INDENT}{because}" if because else "")
+    return _wrapped(label(entry), thread + visible(entry.summary)) + (f"\n{_wrapped('', because)}" if because else "")
+
+
+def _wrapped(heading: str, text: str) -> str:
+    return heading.ljust(len(_INDENT)) + f"\n{_INDENT}".join(textwrap.wrap(text[:_LONGEST], _WIDTH))
