@@ -3,8 +3,10 @@
 PYTHON ?= >=3.12
 UV := $(shell uv --version >/dev/null 2>&1 && echo uv || echo .tools/bin/uv)
 BIN := .venv/bin
+# uv downloads a Python only if it finds none, and pyenv hides all but its current one.
+PYENV_BINS := $(shell ls -dr "$$(pyenv root 2>/dev/null)"/versions/3.1[2-9]*/bin 2>/dev/null | tr '\n' :)
 
-.PHONY: setup run test test-team lint demo benchmark pin clean
+.PHONY: setup run test test-team lint demo benchmark train pin clean
 
 setup: .venv/.ready
 
@@ -31,15 +33,19 @@ demo: setup
 benchmark: setup
 	$(BIN)/python -m lab.speed $(ARGS)
 
+# make train CORPUS=folder
+train: setup
+	$(UV) run --no-project --with-requirements lab/detector/requirements.txt python -m lab.detector.train $(CORPUS) $(ARGS)
+
 pin: | $(filter .tools/%,$(UV))
-	$(UV) pip compile --quiet --universal --python-version 3.12 --no-header --no-annotate --all-extras --group dev \
+	PATH="$(PYENV_BINS)$$PATH" $(UV) pip compile --quiet --universal --python-version 3.12 --no-header --no-annotate --all-extras --group dev \
 		pyproject.toml --output-file constraints.txt
 
 clean:
 	rm -rf .venv .tools
 
 .venv/.ready: pyproject.toml constraints.txt | $(filter .tools/%,$(UV))
-	test -x $(BIN)/python || $(UV) venv --quiet --python '$(PYTHON)' .venv
+	test -x $(BIN)/python || PATH="$(PYENV_BINS)$$PATH" $(UV) venv --quiet --python '$(PYTHON)' .venv
 	$(UV) pip install --quiet --python .venv --compile-bytecode --constraints constraints.txt --group dev -e '.[postgres]'
 	touch $@
 
