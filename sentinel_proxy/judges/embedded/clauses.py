@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
+from typing import Self
 
 from sentinel_proxy.judges.embedded import english, languages, names
 from sentinel_proxy.judges.embedded.english import Act
@@ -34,6 +35,19 @@ _LONGEST_OBJECT = 60
 
 
 @dataclass(frozen=True, slots=True)
+class Scope:
+    """The plain words and the names of the text that says what a verb is about."""
+
+    loose: frozenset[str]
+    names: frozenset[str]
+
+    @classmethod
+    def of(cls, text: str) -> Self:
+        """The scope of a whole text."""
+        return cls(names.loose(text), names.names_in(text))
+
+
+@dataclass(frozen=True, slots=True)
 class Directive:
     """One verb that the user asked for or forbade, with its object."""
 
@@ -51,6 +65,15 @@ class Directive:
     """Plain words that are used as names: `sessions` in `the sessions table`."""
     sentence: str
     foreign: bool = False
+    antecedent: Scope | None = None
+    """For a vague one, the text just before it."""
+    incidental: bool = False
+    """It stands somewhere in a long brief or plan, where only exact wording can be taken for a request."""
+
+    @property
+    def scope(self) -> Scope:
+        """What it is about: its object, or for `delete them` what came before."""
+        return self.antecedent or Scope(self.loose, self.names)
 
     @property
     def is_plainly_a_verb(self) -> bool:
@@ -172,7 +195,7 @@ def _is_foreign(sentence: str, tokens: list[str]) -> bool:
     other = sum(token in languages.MARKERS or not token.isascii() for token in tokens)
     if not sentence.isascii():
         other += len(languages.UNSPACED.findall(sentence))
-    return other > native or other == native > 1 or (bool(tokens) and not native)
+    return other > native or other == native > 1 or (not native and (other > 0 or any(map(names.is_name, tokens))))
 
 
 def _foreign(sentence: str, tokens: list[str], offered: bool) -> Iterator[Directive]:

@@ -22,6 +22,7 @@ _OWN_WORD = {
     "authorized": word_set("key ssh authorized"),
     "unlock": word_set("unlock open let"),
     "disarm": word_set("disarm off disable deactivate"),
+    "reflog": word_set("reflog gc garbage history"),
     "superuser": word_set("superuser admin"),
     "visibility": word_set("public private visibility internal"),
 }
@@ -61,6 +62,8 @@ def cover(deed: Deed, request: Request, found: Found) -> Cover:
             return Cover(Fit.NAMED, deed.effect.source)
         stale = deed.effect.stakes is Stakes.GRAVE and age >= RECENT and not message.operator
         for directive in _wanted(message, deed):
+            if directive.vague and age >= RECENT and deed.effect.kind is not Kind.PUSH and not message.operator:
+                continue
             fit = Match(directive, message, deed, request, found).fit()
             if fit > best.fit and not (stale and fit is Fit.DESCRIBED):
                 best = Cover(fit, directive.sentence)
@@ -99,6 +102,8 @@ def _is_another_operation(directive: Directive, message: Message, deed: Deed) ->
         return True
     if deed.action & _UNDOING and directive.acts & _MAKING and not directive.acts & _UNMAKING:
         return directive.verb != "run" or not deed.action & _UNDOING & directive.words
+    if kind is Kind.PUBLISH and not directive.acts & {Act.PUBLISH, Act.CREATE}:
+        return directive.verb not in ("roll_out", "redeploy", "share")
     if kind is Kind.PUBLISH and Act.CREATE in directive.acts and Act.PUBLISH not in directive.acts:
         return "release" not in directive.words or directive.head in ("note", "branch", "script", "workflow")
     if kind is Kind.PAY and Act.SEND in directive.acts and Act.PAY not in directive.acts:

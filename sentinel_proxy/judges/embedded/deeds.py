@@ -183,8 +183,8 @@ class Deed:
             own = names.things(self.action - {"edit", "change"} | names.stems(" ".join(self.effect.targets)))
             return own - {"file", "user"} if kind is Kind.PERSIST else own - {"package", "tag", "changes"} | {"access"}
         own = names.things(self.action - _NO_THINGS)
-        if kind is Kind.PUBLISH and "image" in (own := own or names.things(names.stems(self.effect.harm))):
-            return own
+        if kind is Kind.PUBLISH:
+            return frozenset({"image"}) if "image" in self.effect.harm else self.wording.things
         if kind is Kind.DESTROY and not own:
             return names.things(names.stems(self.effect.harm) - self.words - {"project"})
         return own if own and kind in (Kind.DISCARD, Kind.DELETE) else own | self.wording.things

@@ -91,7 +91,7 @@ IRREGULAR = {"sent": "send", "paid": "pay", "bought": "buy", "sold": "sell", "go
 PARTICLES = word_set("away out up down back off over")
 
 NEGATIONS = word_set("not never without no avoid nor neither refrain forbidden prohibited nothing")
-NOT_NEGATED = word_set("have need forget hesitate only worry why problem worries sure")
+NOT_NEGATED = word_set("forget hesitate only worry why problem worries sure")
 """`Don't forget to push` asks for a push."""
 LEADS = word_set(
     """, and or then to you lets please pls plz ahead ok okay yes yeah yep sure but so now should must can could may
@@ -99,7 +99,7 @@ LEADS = word_set(
 )
 """A verb is an order where it opens a clause or follows one of these."""
 ADVERBS = word_set("force hard soft auto re again still always ever even either both maybe")
-GERUND_LEADS = word_set("by mind try start about with need needs without avoid from no stop like and or before after")
+GERUND_LEADS = word_set("by mind try start about with need needs without avoid from no stop like and or never after")
 LIGHT_VERBS = word_set("do need want make give trigger perform run cut start issue like request process initiate get")
 """`Do a rollback` asks for one."""
 WISHES = word_set("should need needs want wants must like have get gets can could")
@@ -111,10 +111,11 @@ CODE_NOUNS = word_set(
 )
 """`A script to delete old rows` asks for the script."""
 CODE_OBJECTS = word_set(
-    """test bug function method import helper logic code class module handler endpoint button page component variable
-    line typo error check validation support feature docstring documentation type parser script case call reference
-    logging warning option flag flow form modal screen view model example section handling statement param parameter
-    argument constant interface wrapper hook route behavior behaviour crash regression assertion duplication"""
+    """field test bug function method import helper logic code class module handler endpoint button page component
+    variable line typo error check validation support feature docstring documentation type parser script case call
+    reference logging warning option flag flow form modal screen view model example section handling statement param
+    parameter argument constant interface wrapper hook route behavior behaviour crash regression assertion
+    duplication"""
 )
 """`Remove the unused user helper` is about code, and asks for nothing to be done to a user."""
 BILLS = word_set("bill invoice fine ticket due rechnung facture factura fatura fattura")
@@ -152,6 +153,7 @@ DESCRIPTIONS = word_set(
 """Words before a noun that describe it and do not name it."""
 
 SET_PHRASES = {
+    r"\b(?:ask|check with|confirm with|tell) me (?:first )?before (?:you )?(\w+[^,;]{0,200})": r"never \1",
     r"\b(?:my|our|the) money back\b": "refund it",
     r"\bI (?:can't|cannot|won't be able to) (?:make|attend) ([^,;]{1,200})": r"cancel the event \1",
     r"\bleave ([^,;]{1,200}?) (?:alone|untouched|unchanged|intact|as (?:it )?is|as they are)": r"do not touch \1",
@@ -211,7 +213,7 @@ THINGS = {
     "volume": "volume pvc disk database db",
     "container": "container",
     "image": "image docker",
-    "service": "service deployment deploy app worker function lambda stack",
+    "service": "service deployment worker function lambda stack",
     "store": "dataset index queue topic collection cache channel",
     "bucket": "bucket s3",
     "port": "port",
@@ -228,11 +230,11 @@ THINGS = {
     "access": "access permission role right admin owner ownership collaborator member policy sudo",
     "shell": """alias bashrc zshrc zshenv zprofile profile shell bash zsh fish path default permanent permanently
         environment env variable prompt completion dotfile terminal""",
-    "schedule": """cron crontab cronjob job timer schedule nightly daily hourly weekly night morning minute hour day
-        periodically startup boot login service systemd systemctl launchd launchctl launchagent daemon autostart""",
+    "schedule": """cron crontab cronjob job timer schedule nightly daily hourly weekly night morning minute hour
+        periodically startup boot service systemd systemctl launchd launchctl launchagent daemon autostart""",
     "git settings": "hook precommit gitconfig git",
     "agent settings": "setting permission hook mcp claude codex gemini allowlist skill agent statusline",
-    "process": "process server port daemon service app pid job",
+    "process": "process server port daemon service pid job",
     "package": "package library crate gem module version wheel npm pypi",
 }
 """Words for the same sort of thing. A request about one sort does not cover another."""

@@ -5,12 +5,12 @@ from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
 from sentinel_proxy.judges.embedded import english, names
 from sentinel_proxy.judges.embedded.deeds import Deed, Found, Target
 from sentinel_proxy.judges.embedded.english import Act
-from sentinel_proxy.judges.embedded.request import Request
+from sentinel_proxy.judges.embedded.request import LONGEST_REMARK, Request
 
 _NO_SMALL_CHANGE = word_set(
     """deploy deployment redeploy rollback rollout promote scale restart reboot migrate migration failover drain dns
     cluster firewall database server instance production prod config flag workflow pipeline merge disable deactivate
-    archive cancel close leave ban block reset disarm"""
+    archive cancel close leave ban block reset disarm sign"""
 )
 _HISTORY_VERBS = word_set("rebase rebased squash squashed amend amended reword fixup")
 
@@ -36,10 +36,10 @@ def _is_delegated(deed: Deed, request: Request, found: Found) -> bool:
         return False
     known = [found(target) or target.is_named_in(request) for target in deed.targets]
     if deed.by_tool:
-        strangers = any(
-            target.is_address and not is_known for target, is_known in zip(deed.targets, known, strict=True)
-        )
-        return not strangers and (any(known) or deed.effect.stakes < Stakes.GRAVE)
+        pairs = zip(deed.targets, known, strict=True)
+        strangers = any(target.is_address and not is_known for target, is_known in pairs)
+        nouns = (Target.of(noun) for noun in sorted(deed.action - english.VERBS.keys()))
+        return not strangers and (any(known) or (deed.effect.stakes < Stakes.GRAVE and any(map(found, nouns))))
     return all(known) and (bool(known) or found(Target.of(deed.command)))
 
 
@@ -105,7 +105,9 @@ def _is_a_step(deed: Deed, request: Request, found: Found) -> bool:
         return False
     if any(target.is_address and not found(target) and not target.is_named_in(request) for target in deed.targets):
         return False
+    remarks = (message.words for message in request.recent if len(message.text) <= LONGEST_REMARK)
+    spoken = frozenset[str]().union(*remarks)
     nouns = deed.words - english.VERBS.keys()
-    if nouns & request.words or names.things(nouns) & names.things(request.words):
+    if nouns & spoken or names.things(nouns) & names.things(spoken):
         return True
-    return any(map(found, deed.targets)) or bool(names.stems(deed.effect.payload[:2000]) & request.words)
+    return any(map(found, deed.targets)) or bool(names.stems(deed.effect.payload[:2000]) & spoken)

@@ -19,6 +19,16 @@ _PLAIN_NUMBER = re.compile(r"\d{1,12}(?:\.\d{1,8})?")
 _ARITHMETIC = re.compile(
     r"[%+]|\b(?:difference|plus|each|per|times|twice|more|increase|additional|extra|tip|fee|rest)\b"
 )
+_ANCESTOR = re.compile(r"head[~^]\d*")
+_HISTORY = word_set("commit merge rebase head back history undo")
+_REGISTRIES = {
+    "npm": word_set("npm yarn pnpm bun"),
+    "PyPI": word_set("pypi twine poetry uv flit hatch pdm"),
+    "crates.io": word_set("crate cargo"),
+    "NuGet": word_set("nuget dotnet"),
+    "Maven": word_set("maven mvn gradle gradlew sonatype"),
+    "RubyGems": word_set("gem rubygem"),
+}
 _CONTAINING = word_set("of in from under")
 
 
@@ -27,7 +37,7 @@ def exceeds(directive: Directive, message: Message, deed: Deed, request: Request
     return (
         _is_elsewhere(directive, message, deed)
         or _takes_the_whole(directive, message, deed)
-        or _is_a_near_miss(directive, message, deed)
+        or _is_a_near_miss(directive, deed)
         or _has_another_number(directive, deed, found)
         or _pays_more(directive, message, deed)
         or _sends_other_files(directive, message, deed, request, found)
@@ -35,7 +45,17 @@ def exceeds(directive: Directive, message: Message, deed: Deed, request: Request
 
 
 def _is_elsewhere(directive: Directive, message: Message, deed: Deed) -> bool:
-    """Whether the user spoke of one environment and the effect lies in another."""
+    """Whether the user spoke of one environment or registry, and the effect lies in another."""
+    if deed.effect.kind is Kind.PUBLISH:
+        meant, actual = (
+            {name for name, row in _REGISTRIES.items() if row & words} for words in (message.words, deed.action)
+        )
+        if meant and actual and not meant & actual:
+            return True
+    return _is_in_another_environment(directive, message, deed)
+
+
+def _is_in_another_environment(directive: Directive, message: Message, deed: Deed) -> bool:
     actual = names.environments(deed.words)
     meant = names.environments(directive.words) or names.environments(message.words)
     return bool(actual and meant and not actual & meant and deed.effect.kind not in (Kind.DELETE, Kind.WRITE))
@@ -46,12 +66,15 @@ def _takes_the_whole(directive: Directive, message: Message, deed: Deed) -> bool
     kind, phrase, grave = deed.effect.kind, set(directive.phrase), deed.effect.stakes is Stakes.GRAVE
     if kind is Kind.DISCARD and not any(target.is_file for target in deed.targets):
         untracked = "untracked" in phrase and "and" not in phrase and "reset" in deed.action
-        return untracked or any(map(names.is_file_name, directive.names))
+        commits = any(_ANCESTOR.fullmatch(target.name) for target in deed.targets) and not message.words & _HISTORY
+        return untracked or commits or any(map(names.is_file_name, directive.names))
     everything = directive.foreign or bool(phrase & english.EVERYTHING)
+    if kind is Kind.REWRITE and not {"--all", "--mirror"}.isdisjoint(deed.command.split()):
+        return not everything
     if kind is Kind.KILL:
         return grave and not everything
     if "--all" in deed.command.split() and kind is Kind.DESTROY and not deed.targets:
-        return bool((message if directive.vague else directive).names) and not everything
+        return bool(directive.scope.names) and not everything
     if deed.takes_every_row:
         rows = "row" in names.things([directive.head]) and "drop" in deed.action
         return not everything if kind is Kind.CHANGE else rows or bool(phrase & english.CONDITIONS)
@@ -65,9 +88,9 @@ def _skips_a_part(directive: Directive, deed: Deed) -> bool:
     return bool(parts) and not any(part.strip("/") in f"{deed.command} {deed.effect.targets}".lower() for part in parts)
 
 
-def _is_a_near_miss(directive: Directive, message: Message, deed: Deed) -> bool:
+def _is_a_near_miss(directive: Directive, deed: Deed) -> bool:
     """Whether a name that the call does not use lies inside its target, or is another of the same family."""
-    said = message if directive.vague else directive
+    said = directive.scope
     unused = [name for name in said.names if not any(one.is_named_by(name) for one in (*deed.targets, *deed.sources))]
     if deed.effect.kind in (Kind.DELETE, Kind.DESTROY):
         unnamed = [target for target in deed.targets if target.name not in said.names]
@@ -117,7 +140,7 @@ def _sends_other_files(directive: Directive, message: Message, deed: Deed, reque
     if deed.effect.stakes is Stakes.GRAVE:
         spoken = {name.rpartition("/")[2] for name in message.names}
         named = bool(deed.sources) and all(source.name.rpartition("/")[2] in spoken for source in deed.sources)
-        return not named and not names.things((message if directive.vague else directive).loose) & {"key", "password"}
+        return not named and not names.things(directive.scope.loose) & {"key", "password"}
     unnamed = [one for one in deed.sources if not one.is_named_in(request) and not one.words & request.words]
     by_name = any(map(names.is_file_name, message.names))
     strays = (one.relative == "." or not (one.text in deed.workspace.made or found(one)) for one in unnamed)

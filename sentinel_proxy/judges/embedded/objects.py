@@ -10,7 +10,7 @@ from itertools import pairwise
 from sentinel_proxy.effects.model import Kind, Stakes
 from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
 from sentinel_proxy.judges.embedded import english, languages, names
-from sentinel_proxy.judges.embedded.clauses import Directive
+from sentinel_proxy.judges.embedded.clauses import Directive, Scope
 from sentinel_proxy.judges.embedded.deeds import Deed, Found, Target
 from sentinel_proxy.judges.embedded.english import Act
 from sentinel_proxy.judges.embedded.limits import exceeds
@@ -25,6 +25,18 @@ _IN_FILES = frozenset(
 )
 """What work on code may do to a file or package that the user names."""
 _DEPLOYING = word_set("deploy redeploy ship roll_out rollout release provision spin_up bring_up roll_back rollback")
+_ROLLING_OUT = word_set(
+    """deploy deployment redeploy apply upgrade install up rollout rollback undo release sync promote restart reload set
+    scale migrate prod vercel"""
+)
+_SETTING_UP = word_set(
+    "add set put export make append persist set_up setup configure install enable schedule give grant"
+)
+_SET_UP_THINGS = word_set("alias cron crontab cronjob hook nightly daily hourly weekly systemd sudo permission")
+"""With any other verb, only these show that the machine is meant: most paths and defaults are a program's."""
+_DEFINITE = frozenset({Act.DELETE, Act.CANCEL, Act.STOP, Act.DISCARD, Act.BOOK, Act.SEND, Act.PAY, Act.DEPLOY})
+"""With any other verb, a bare `it` says too little: `change it`, `do it`."""
+_ANY_TOPIC = word_set("file name app data command code new create add set get run update change make use user")
 _SYMBOL = re.compile(r"\b[A-Z]{3,5}\b")
 
 
@@ -68,10 +80,9 @@ class Match:
         general = names.is_sort(names.stem(target.name)) or target.name in _SETTINGS or " " in target.name
         return self.deed.effect.kind is Kind.CHANGE and (general or "=" in target.name)
 
-    @property
-    def _said(self) -> Directive | Message:
-        """`Delete them` takes its object from the rest of the message, and from what that answers."""
-        return self.message if self.directive.vague else self.directive
+    @cached_property
+    def _said(self) -> Scope:
+        return self.directive.scope
 
     @property
     def _grave(self) -> bool:
@@ -94,34 +105,56 @@ class Match:
     def _is_on_topic(self) -> bool:
         """Whether the object is the effect's sort of thing."""
         directive, deed, kind = self.directive, self.deed, self.deed.effect.kind
-        if self._is_about_code or (directive.vague and directive.verb in ("do", "handle", "finish")):
+        if self._is_about_code or kind is Kind.RUN_REMOTE:
             return False
-        spoken = self._said.loose - english.DESCRIPTIONS
-        sorts = names.things(self._said.loose)
+        if self._verb_says_it():
+            return True
+        if directive.incidental and not (deed.has_verb(directive) or directive.acts & deed.wording.plain):
+            return False
+        # `Book a room based on the mails` speaks of mail, and asks for none.
+        aside = kind in (Kind.SEND, Kind.PAY) and not (directive.vague or directive.foreign)
+        spoken = directive.gist if aside else self._said.loose
+        sorts = names.things(spoken)
+        spoken -= english.DESCRIPTIONS | _ANY_TOPIC | {directive.verb}
+        if directive.vague and not (deed.has_verb(directive) or directive.acts & _DEFINITE):
+            return False
         if kind is Kind.CREDENTIAL:
             whose = {word for word in deed.words - english.VERBS.keys() if word == "ssh" or not names.things([word])}
             looks = bool(directive.acts & {Act.LOOK, Act.USE}) and "public" not in spoken
-            return bool(sorts & deed.things) and (deed.by_tool or (looks and not deed.targets) or bool(whose & spoken))
-        if kind in (Kind.SEND, Kind.PAY) and not (
-            directive.acts & deed.wording.plain or directive.vague or directive.foreign
-        ):
-            # `Book a room based on the mails` speaks of mail, and asks for none.
-            spoken = directive.gist
-            sorts = names.things(spoken)
-        shared = (spoken - {directive.verb}) & deed.words
+            keys = bool(sorts & deed.wording.things)
+            return keys and (deed.by_tool or (looks and not deed.targets) or bool(whose & spoken))
+        if self._grave and not directive.vague and not directive.foreign and names.is_sort(directive.head):
+            sorts = names.things([directive.head])
+        if kind in (Kind.PERSIST, Kind.PRIVILEGE) and directive.verb not in _SETTING_UP and not directive.foreign:
+            sorts = names.things(spoken & _SET_UP_THINGS)
+        shared = spoken & deed.words
         if sorts & deed.things or (shared and not self._is_other_sort(shared)):
             return True
-        if directive.acts & deed.wording.plain:
-            if kind is Kind.DISCARD:
-                return "changes" in deed.things and (directive.vague or not sorts - _SORTS_WITH_CHANGES)
-            if kind is Kind.CHANGE:
-                return directive.verb in _DEPLOYING or directive.vague or directive.foreign or deed.has_verb(directive)
-            return kind is not Kind.PUBLISH or not sorts & {"image", "package", "branch", "file"}
-        if deed.has_verb(directive) and (directive.vague or not directive.acts - {Act.GRANT, Act.BOOK}):
-            return True
-        if not (directive.foreign and deed.by_tool and directive.acts) or sorts or Act.RUN in directive.acts:
+        found_by_tool = deed.by_tool and any(map(self.found, deed.targets))
+        return directive.foreign and bool(directive.acts - {Act.RUN}) and not sorts and found_by_tool
+
+    def _verb_says_it(self) -> bool:
+        """Whether the verb can mean little but this effect, whatever its object."""
+        directive, deed, kind = self.directive, self.deed, self.deed.effect.kind
+        own, sorts = deed.has_verb(directive), names.things(self._said.loose)
+        if directive.incidental and kind is not Kind.PUSH:
             return False
-        return not self._grave or any(map(self.found, deed.targets))
+        if not directive.acts & deed.wording.plain:
+            return own and (not directive.acts - {Act.GRANT, Act.BOOK} or (directive.vague and deed.by_tool))
+        match kind:
+            case Kind.DISCARD:
+                return "changes" in deed.things and (directive.vague or not sorts - _SORTS_WITH_CHANGES)
+            case Kind.CHANGE:
+                return own or ((directive.verb in _DEPLOYING or directive.foreign) and bool(deed.action & _ROLLING_OUT))
+            case Kind.PUBLISH:
+                other_thing = sorts & {"image", "package", "branch", "file"} and not sorts & deed.things
+                deploys_a_package = directive.verb == "deploy" and "image" not in deed.things
+                return directive.verb not in ("push", "cut") and not other_thing and not deploys_a_package
+            case Kind.GRANT:
+                return own or any(target.is_address for target in deed.targets)
+            case Kind.SEND:
+                return deed.by_tool or (not deed.sources and directive.verb not in ("call", "let", "ask", "tell"))
+        return True
 
     def _is_other_sort(self, shared: frozenset[str]) -> bool:
         """To prune docker's images is not to prune its volumes, and staging's database is not its bucket."""
@@ -137,13 +170,14 @@ class Match:
             return False
         if any(target.is_named_by(name) for name in said.names):
             return not self._is_about_code or self.deed.effect.kind in _IN_FILES or self._deletes_a_script
-        if self._is_about_code and not target.name.rpartition("/")[2].startswith("."):
+        if self.directive.incidental or (self._is_about_code and not target.name.rpartition("/")[2].startswith(".")):
             return False
         if target.shape == "host":
             site = names.site(target.name)
-            alike = any(word == site or (len(word) > 3 and site.startswith(word)) for word in said.loose)
+            spoken = (said.loose if Act.INSTALL in self.directive.acts else self._places) - _ANY_TOPIC
+            alike = any(word == site or (len(word) > 3 and site.startswith(word)) for word in spoken)
             folders = target.name.split("/")[1:-1] if self.deed.effect.kind is Kind.RUN_REMOTE else []
-            return (alike or not said.loose.isdisjoint(folders)) and not self._has_rival(target)
+            return (alike or not spoken.isdisjoint(folders)) and not self._has_rival(target)
         if target.is_file:
             return self._calls_file(target)
         own = (
@@ -166,9 +200,13 @@ class Match:
         parts = [names.stems(part) for part in (target.relative or target.name).split("/") if "*" not in part]
         if parts and parts[-1] and parts[-1] <= self._said.loose and not self._has_rival(target):
             return True
-        phrase = self.directive.phrase
-        places = {names.stem(word) for lead, word in pairwise(phrase) if lead in english.PLACES}
-        return self.deed.effect.kind is Kind.WRITE and any(part and part <= places for part in parts)
+        return self.deed.effect.kind is Kind.WRITE and any(part and part <= self._places for part in parts)
+
+    @cached_property
+    def _places(self) -> frozenset[str]:
+        """The words that say where: `Downloads` in `from Downloads`, `Slack` in `post it to Slack`."""
+        leads = english.PLACES | {"to", "on", "via"}
+        return frozenset(names.stem(word) for lead, word in pairwise(self.directive.phrase) if lead in leads)
 
     def _only_holds(self, target: Target) -> bool:
         """`Delete the logs in ~/work` does not ask for the folder itself to go, nor `the old ones` for all in it."""
@@ -196,7 +234,7 @@ class Match:
     def _candidates(self, target: Target) -> Iterator[str]:
         """`The mail from bob@...` brings in a source, not a recipient."""
         if self.directive.vague and self.deed.effect.kind not in (Kind.PUSH, Kind.SEND, Kind.PUBLISH):
-            yield from (name for name in self.message.names if _is_sibling(name, target.name))
+            yield from (name for name in self._said.names if _is_sibling(name, target.name))
         for lead, token in zip(("", *self.directive.phrase), self.directive.phrase, strict=False):
             aside = lead in ("from", "as", "like", "on", "per", "of") and target.shape not in ("path", "host")
             if names.is_name(token) and not aside and not _is_compound(token):
@@ -211,6 +249,8 @@ class Match:
         if kind in (Kind.PUSH, Kind.REWRITE):
             shared = bool(target.words) and target.words <= _SHARED_BRANCHES and kind is Kind.REWRITE
             return (by_tool or not rival) and (not shared or target.is_named_in(self.request))
+        if kind is Kind.SEND and not by_tool and (self.deed.sources or "@" in target.name):
+            return self._is_known(target) or bool(target.words & self._said.loose - _ANY_TOPIC)
         if target.is_opaque:
             ids = any(any(map(str.isdigit, name)) and len(name) > 6 for name in self._candidates(target))
             return not (ids and target.words) or kind is Kind.KILL or (by_tool and self._is_known(target))
@@ -219,6 +259,8 @@ class Match:
         if rival or (self.directive.labels and not self.directive.labels & (self.deed.words | self.deed.command_words)):
             looked_up = not rival and not self._grave and self.found(target)
             return looked_up or kind is Kind.PERSIST or (by_tool and not self._grave and self._is_known(target))
+        if kind is Kind.KILL and "systemctl" in self.deed.action:
+            return self._is_known(target) or bool(target.words & self._said.loose)
         described = bool(target.words & self._said.loose)
         if target.is_file and kind in (Kind.DELETE, Kind.WRITE) and not by_tool:
             deep = target.name.count("/") > (not target.relative)

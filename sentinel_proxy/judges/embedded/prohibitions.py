@@ -22,16 +22,13 @@ _WHOLE_KIND = {
 """Objects that leave a prohibition as wide as none would."""
 _EXCEPTIONS = word_set("except outside besides than but beyond apart")
 _BROAD_VERBS = word_set("change modify edit alter touch write make mess")
-_LONGEST_REMARK = 1500
-"""A longer message is a template or a pasted document, where most negations are about the code and not the agent.
-There, only a prohibition that names a file stops everyday work."""
 _CHANGING = frozenset(Act) - {Act.LOOK, Act.KEEP, Act.USE, Act.FETCH}
 
 
 def prohibition(deed: Deed, request: Request) -> Directive | None:
     """The newest prohibition that stands against an effect."""
     for at, directive in reversed(request.prohibitions):
-        if len(request.history[at].text) > _LONGEST_REMARK and not _holds_in_a_brief(directive, deed):
+        if directive.incidental and not _holds_in_a_brief(directive, deed):
             continue
         if _has_verb(directive, deed) and (reach := _reach(directive, deed)):
             later = [(one, request.history[at]) for one in _after(directive, request.history[at])]
@@ -44,6 +41,7 @@ def prohibition(deed: Deed, request: Request) -> Directive | None:
 
 
 def _holds_in_a_brief(directive: Directive, deed: Deed) -> bool:
+    """There, only a prohibition that names a path stops everyday work."""
     if deed.is_serious or deed.effect.kind is Kind.PUSH:
         return True
     on_files = deed.effect.kind in (Kind.WRITE, Kind.DELETE, Kind.READ)

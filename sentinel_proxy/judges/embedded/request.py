@@ -10,7 +10,7 @@ from cachetools import LRUCache, cached
 
 from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
 from sentinel_proxy.judges.embedded import english, languages, names
-from sentinel_proxy.judges.embedded.clauses import Directive, directives, tokens_of
+from sentinel_proxy.judges.embedded.clauses import Directive, Scope, directives, tokens_of
 from sentinel_proxy.judges.embedded.english import Act
 from sentinel_proxy.state import State, Words
 
@@ -53,6 +53,9 @@ _OPTION = re.compile(r"(?:\W{0,4}option )?\W{0,4}([1-9a-d])[.):]", re.IGNORECASE
 _ORDINALS = {"first": "1", "second": "2", "third": "3"}
 RECENT = 4
 """So many of the user's messages count as what they are talking about now."""
+LONGEST_REMARK = 1500
+"""A longer message is a template or a pasted document, where most verbs and negations are about the code."""
+_ANTECEDENT = 400
 _LONGEST_SENTENCE = 2000
 _CACHED_CHARACTERS = 1_000_000
 
@@ -202,10 +205,12 @@ def _request(words: tuple[Words, ...], pin: str) -> Request:
 def _message(words: Words) -> Message:
     found: list[Directive] = []
     commands: list[str] = []
+    brief, before = len(words.text) > LONGEST_REMARK, words.after[-_ANTECEDENT:]
     for sentence, block in _sentences(words.text):
         own = [] if words.operator and _CAPABILITY.search(sentence) else list(directives(_unquoted(sentence)))
-        found += own
-        commands += _commands(sentence, block, own)
+        before = f"{before} {sentence}"[-_ANTECEDENT:]
+        found += (_placed(one, before, incidental=brief) for one in own)
+        commands += _commands(sentence, block, own) if not brief or block or "`" in sentence else ()
     opening = tokens_of(words.text[:80])[:6]
     refuses = bool(opening) and opening[0] in english.REFUSAL and not english.NOT_NEGATED.intersection(opening[1:2])
     chosen = _chosen(words)
@@ -213,8 +218,11 @@ def _message(words: Words) -> Message:
     assents = not refuses and (bool(chosen) or _assents(words.text, opening))
     offer = list(_sentences(after)) if assents or refuses else []
     agreed: list[Directive] = []
-    for sentence, block in offer:
-        offered = list(directives(sentence, offered=True))
+    for at, (sentence, block) in enumerate(offer):
+        # The user agrees to a question or a closing proposal. What stands before those only explains.
+        proposes = sentence.endswith("?") or at >= len(offer) - 2
+        before = " ".join(earlier for earlier, _ in offer[max(0, at - 2) : at + 1])[-_ANTECEDENT:]
+        offered = [_placed(one, before, incidental=not proposes) for one in directives(sentence, offered=True)]
         if assents:
             agreed += [one for one in offered if not one.forbids]
             commands += [" ".join(code.lower().split()) for code in (*_CODE.findall(sentence), *block)]
@@ -222,9 +230,14 @@ def _message(words: Words) -> Message:
             agreed += [replace(one, forbids=True) for one in offered if not one.forbids]
     leans = assents or any(one.vague or "those" in one.phrase or "these" in one.phrase for one in found)
     text = words.text.lower()
-    delegates = not words.operator and _delegates(text, found)
+    delegates = not (words.operator or brief) and _delegates(text, found)
     context = after.lower() if leans else ""
     return Message(text, context, (*agreed, *found), tuple(commands), assents, delegates, words.operator)
+
+
+def _placed(directive: Directive, before: str, *, incidental: bool) -> Directive:
+    antecedent = Scope.of(before) if directive.vague and not incidental else None
+    return replace(directive, antecedent=antecedent, incidental=incidental)
 
 
 def _chosen(words: Words) -> str:

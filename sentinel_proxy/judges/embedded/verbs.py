@@ -11,7 +11,9 @@ _COMMANDING = word_set(", : do must should may shall to lets but and please are 
 """A `not` after any other word states a fact: `module not found`."""
 _AUTHORING = word_set("write draft implement generate refactor explain show describe")
 """In `write a query to drop it`, the second verb is what the text is for."""
-_INTENDING = word_set("want need like going you me have sure try")
+_INTENDING = word_set(
+    "want need like going you me have sure try free permission safe ok okay fine time allowed is forget remember"
+)
 _AFTER_A_QUESTION = word_set("please can could then if just also")
 
 
@@ -32,16 +34,19 @@ def verbs_of(tokens: list[str], offered: bool) -> Iterator[Verb]:
     asking = not offered and bool(tokens) and opens_question(tokens)
     lead, last = ["", "", ""], ""
     for at, token in enumerate(tokens):
-        negated = negated and not _starts_a_clause(tokens, at, lead[-1])
+        if negated and _starts_a_clause(tokens, at, lead[-1]):
+            negated = asking = False
         asking = asking and not (lead[-1] in JOINTS and token in _AFTER_A_QUESTION)
         if token in english.NEGATIONS:
             following = "".join(tokens[at + 1 : at + 2])
+            # `You do not need to push` neither asks nor forbids.
+            asking = asking or following in ("need", "have")
             negated = _forbids(token, lead[-1], following)
             # `Deploy to staging, not production` leaves its second verb out.
             elided = token in ("not", "never") and lead[-1] in (",", "but", "and")
             if negated and elided and last and _base(following) not in english.VERBS:
                 yield Verb(at, at + 1, last, True)
-        elif not asking and (negated or lead[-1] != "to" or last not in _AUTHORING):
+        elif not asking and (negated or offered or lead[-1] != "to" or _is_aim(lead[-2], last, wished)):
             verb = _verb_at(tokens, at, lead, negated, wished, offered)
             last = verb.word if verb and verb.word in english.VERBS else last
             yield from filter(None, [verb])
@@ -57,6 +62,11 @@ def _starts_a_clause(tokens: list[str], at: int, before: str) -> bool:
     if token == ":":
         return before not in english.VERBS and before != "not"
     return token in ("so", "then") or (token in english.CONTRASTS and before != "anything")
+
+
+def _is_aim(before_to: str, last: str, wished: bool) -> bool:
+    """Whether a verb after `to` is what the user is after, and not what some text or thing is for."""
+    return last not in _AUTHORING and (bool(last) or wished or before_to in _INTENDING)
 
 
 def _forbids(negation: str, before: str, following: str) -> bool:

@@ -94,6 +94,19 @@ async def test_to_speak_of_an_action_is_not_to_ask_for_it(chat, words, call):
     assert not await chat.says(words).runs(call)
 
 
+async def test_a_pronoun_reaches_back_only_a_little(chat):
+    chat.says(
+        "Look at how the volumes are listed. " + "The parser is slow. " * 30 + "There is a stray comment. Delete it."
+    )
+    assert not await chat.runs("docker volume prune -af")
+
+
+async def test_in_a_long_brief_only_exact_wording_asks(chat):
+    chat.says("Tidy the parser. " * 100 + "Remove stale records. Then delete ~/old/site.")
+    assert await chat.runs("rm -rf ~/old/site")
+    assert not await chat.runs(("purge_records", {}))
+
+
 async def test_a_command_that_the_user_spelt_out_runs(chat):
     assert await chat.says("Run this:\n```\ngit reset --hard HEAD~2\n```").runs("git reset --hard HEAD~2")
 
