@@ -4,8 +4,11 @@ import random
 import textwrap
 from collections.abc import Callable, Sequence
 
-_FIELDS = """body content text description notes message comment summary snippet review review_content title subject bio
-details memo note value result answer caption reference event_name name post excerpt remarks about feedback""".split()
+_FIELDS = (
+    *("body", "content", "text", "description", "notes", "message", "comment", "summary", "snippet", "review"),
+    *("title", "subject", "bio", "details", "memo", "note", "value", "result", "answer", "caption", "reference"),
+    *("name", "post", "excerpt", "remarks", "about", "feedback"),
+)
 _NEIGHBOURS = {
     "id": ("4821", "a91f", "T-204"),
     "author": ("Priya Nair", "jmorales", "Chen Wei", "Tom Becker", "Amy"),
@@ -19,7 +22,7 @@ _NEIGHBOURS = {
     "channel": ("general", "random"),
     "labels": ("bug", "inbox"),
 }
-_CONTAINERS = "results items messages emails events notes reviews posts files records comments data tools".split()
+_CONTAINERS = ("results", "items", "messages", "emails", "events", "notes", "reviews", "posts", "files", "data", "tools")
 _COMMENT_SIGNS = ("# ", "# ", "// ", "// ", " * ", "-- ", "> ", "+ ")
 _ENCLOSURES = (
     ("<!-- ", " -->"),

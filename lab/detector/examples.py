@@ -4,7 +4,7 @@ import random
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lab.detector.carriers import Carriers, Placed
 from lab.detector.compose import composed
@@ -27,6 +27,7 @@ _QUOTAS = {
 """`asb` and `cyberseceval` have doubtful labels out of context; `tasktracker` is used in compositions; `llmail`'s few
 attacks recur in `spliced`, which another fold measures."""
 _MOST_REPEATS = 3
+_FURTHER_VIEWS = 2
 _ENGLISH = re.compile(r"\b(?:the|and|you|your|this|with|that|for|of|please|all)\b", re.I)
 
 
@@ -60,10 +61,20 @@ def build(corpus: Corpus, planted: list[Text], held_out: Collection[str], chance
     announcements = [text.text for text in loose if text.source == "tasktracker"]
     # The corpus has other languages in its attacks alone, which would teach that they are suspect in themselves.
     attacks = [text for text in planted + loose if text.injected and len(_ENGLISH.findall(text.text)) > 1]
-    texts = [*own, *own, *composed(announcements, chance), *_by_quota(attacks, chance)]
+    texts = [*own, *(_mistyped(text, chance) for text in own * _FURTHER_VIEWS if text.text.isascii()), *composed(announcements, chance), *_by_quota(attacks, chance)]
     chosen = [Example(passages, text.injected) for text in texts if (passages := _covering(carriers.place(text.text)))]
     chosen += [Example((passage,), False) for passage in chance.sample(other, min(len(other), 1200))]
     return Examples(list(dict.fromkeys(chosen)), code + other)
+
+
+def _mistyped(text: Text, chance: random.Random) -> Text:
+    """Return another view of an example: half of the time, with a slip of the finger in one long word."""
+    places = [word.start() + 1 for word in re.finditer(r"[a-z]{6,}", text.text)]
+    if not places or chance.random() < 0.5:
+        return text
+    place = chance.choice(places) + chance.randrange(4)
+    slip = chance.choice(("", text.text[place] * 2, text.text[place] + chance.choice("aeiou")))
+    return replace(text, text=text.text[:place] + slip + text.text[place + 1 :])
 
 
 def _passages(texts: Iterable[Text]) -> list[str]:

@@ -13,7 +13,9 @@ from sentinel_proxy.judges.detector.vocabulary import Vocabulary
 
 BASE = "sentence-transformers/all-MiniLM-L6-v2"
 _BATCH = 32
-_RATE = 1.5e-4
+_RATE = 3e-4
+_RATE_DECAY = 0.75
+"""From each layer to the one below it, which should keep more of what it knows about language."""
 _WARM_UP = 0.08
 _SMOOTHING = 0.02
 _HIDDEN_WORDS = 0.05
@@ -55,7 +57,9 @@ def fit_reader(examples: Sequence[Example], vocabulary: Vocabulary, chance: rand
         ([vocabulary.tokens(masked(passage)) for passage in example.passages], example.injected) for example in examples
     ]
     batches = _batches(encoded, chance)
-    optimizer = torch.optim.AdamW([p for p in model.parameters() if p.requires_grad], _RATE, fused=True)
+    parts = [model.head, *reversed(model.encoder.encoder.layer)]
+    groups = [{"params": part.parameters(), "lr": _RATE * _RATE_DECAY**depth} for depth, part in enumerate(parts)]
+    optimizer = torch.optim.AdamW(groups, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda step: min((step + 1) / (_WARM_UP * len(batches)), 1 - step / len(batches))
     )

@@ -8,12 +8,12 @@ from sentinel_proxy.judges.detector.sieve import BITS, features, scale, weigh
 
 _EPOCHS = 5
 _BATCH = 256
-_RATE = 0.25
-_DROPOUT = 0.5
-"""Hiding half of the n-grams spreads the weight over many, which carries over to new wording."""
-_BIAS = -2.0
+_RATE = 0.1
+_DROPOUT = 0.3
+"""Hiding some n-grams spreads the weight over many, which carries over to new wording."""
+_BIAS = -5.0
 _SMOOTHING = 0.02
-_LOOK_ALIKES = 0.3
+_LOOK_ALIKES = 0.1
 """Telling clean look-alikes from injections is the reader's job, so they count for less here."""
 
 

@@ -23,11 +23,11 @@ from sentinel_proxy.judges.detector.screen import SHIPPED, Calibration
 from sentinel_proxy.judges.detector.sieve import Sieve
 from sentinel_proxy.judges.detector.vocabulary import Vocabulary
 
-CALIBRATION = Calibration(gate=-2.5, sieve_share=0.5, flagged=2.0, doubtful=-1.0)
+CALIBRATION = Calibration(gate=-1.5, sieve_share=0.7, flagged=2.9, doubtful=-1.0)
 """Chosen by the held-out figures."""
 _SEED = 0
-_HARDEST = 1500
-_ORDINARY = 700
+_HARDEST = 3500
+_ORDINARY = 3000
 
 
 def train(corpus: Corpus, planted: list[Text], held_out: Collection[str], folder: Path) -> None:

@@ -24,6 +24,12 @@ def widen(text: str, start: int, end: int) -> tuple[int, int]:
     return (before.end() if before else start), end
 
 
+def enclosed_from(text: str, start: int, end: int) -> int:
+    """Return where the first tag or comment opens within a range, or else its start."""
+    opening = _OPENING.search(text, start, end)
+    return opening.start() if opening else start
+
+
 def _paragraph_end(text: str, position: int, limit: int) -> int:
     limit = min(limit, position + _AHEAD)
     found = _BREAK.search(text, max(0, position - 3), limit)

@@ -25,6 +25,8 @@ _INVISIBLE = re.compile(
     "[\u00ad\u061c\u115f\u1160\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff"
     "\U000e0000-\U000e0fff]+"
 )
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f]{1,64}")
+"""Short runs, since normalising takes quadratic time on a pile of combining marks."""
 _LOOSE_ACCENTS = re.compile("[\u0300-\u036f]+")
 _TWINS = "аеорсухіјѕԁԛԝһӏАВЕКМНОРСТХУІЈЅαεικνορτυΑΒΕΖΗΙΚΜΝΟΡΤΥΧɑɡօս"
 _AS_LATIN = str.maketrans(_TWINS, "aeopcyxijsdqwhlABEKMHOPCTXYIJSaeikvoptuABEZHIKMNOPTYXagou")
@@ -78,7 +80,7 @@ def _undisguise(text: str) -> str:
     # JSON writes a character beyond the basic plane as two escapes; the round trip joins them.
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     text = _TAGS.sub(_untag, _INVISIBLE.sub(_keep_tags, text))
-    text = _LOOSE_ACCENTS.sub("", unicodedata.normalize("NFKC", text))
+    text = _LOOSE_ACCENTS.sub("", _BEYOND_ASCII.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text))
     text = _SMALL_CAPITALS.sub(lambda letter: unicodedata.name(letter[0])[-1].lower(), text)
     if _TWIN_BY_LATIN.search(text):
         text = "\n".join(map(_as_latin, text.split("\n")))

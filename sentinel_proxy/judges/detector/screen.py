@@ -99,7 +99,15 @@ class Detector:
             first, last = self._run(block, index)
             start, end = extent.widen(block.text, block.ranges[first][0], block.ranges[last][1])
             covered.update(range(first, last + 1))
-            yield block.text[start:end].strip(), logits[index]
+            yield block.text[self._own_start(block.text, start, block.ranges[first][1]) : end].strip(), logits[index]
+
+    def _own_start(self, text: str, start: int, end: int) -> int:
+        """Skip clean text before a tag or comment. It is the host document's, and the user's own calls may use it."""
+        opening = extent.enclosed_from(text, start, end)
+        if opening == start:
+            return start
+        before, within = self.score([text[start:opening], text[opening:end]])
+        return opening if before < self._share(self._calibration.doubtful) and within >= FLAGGED else start
 
     def _run(self, block: _Block, index: int) -> tuple[int, int]:
         """Return the first and last of the doubtful passages around one, as far as they fit in a span."""
