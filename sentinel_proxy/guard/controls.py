@@ -11,8 +11,11 @@ from sentinel_proxy.state import State
 from sentinel_proxy.store.records import Order
 
 _COMMAND = re.compile(r"sentinel +(?:(status|reset|clear-task|task)|(task)\s+(.+))", re.IGNORECASE | re.DOTALL)
-# At the start of a line only: a notice that the user pastes back allows nothing.
-_ALLOW = re.compile(rf"^[ \t`]*(sentinel +allow +({CODE}))\b", re.IGNORECASE | re.MULTILINE)
+# Only where a clause starts: a notice that the user pastes back allows nothing, nor does a question about a code.
+_ALLOW = re.compile(
+    rf"(?:^|[.,;!] |\b(?:ok|okay|yes|please) )[ \t`]{{0,40}}(sentinel +allow +({CODE}))\b(?![^\n.!]{{0,200}}\?)",
+    re.IGNORECASE | re.MULTILINE,
+)
 
 
 @dataclass(frozen=True, slots=True)

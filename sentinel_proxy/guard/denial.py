@@ -17,7 +17,6 @@ from sentinel_proxy.guard.edits import REFERENCE_PREFIX, Denial, Notice, Offer, 
 from sentinel_proxy.guard.journal import Journal
 from sentinel_proxy.guard.scene import Scene
 from sentinel_proxy.guard.verdicts import Decision
-from sentinel_proxy.policy import permits
 from sentinel_proxy.settings import StandIn
 from sentinel_proxy.state import State
 
@@ -72,14 +71,13 @@ class Denier:
         self.records[notice_key(notice)] = Notice(reference)
         self.records[notice_key(reminder)] = Notice()
         if code:
-            covers = permits.covers(call, decision.analysis)
-            self.records[code] = Offer(state.conversation, covers, summary, (notice, reminder))
+            self.records[code] = Offer(state.conversation, decision.covers, summary, (notice, reminder))
         return Withholding(reference, stand_in, notice, reminder, code)
 
-    def announce(self, line: str) -> str:
+    def announce(self, line: str, anywhere: bool = True) -> str:
         """A further line for the user, made harmless and removable."""
         line = self.scene.defused(line)
-        self.records.setdefault(notice_key(line), Notice())
+        self.records.setdefault(notice_key(line), Notice(anywhere=anywhere))
         return line
 
     def _stand_in(self, call: Call, reference: str, notice: str) -> Call | None:

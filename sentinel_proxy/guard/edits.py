@@ -16,7 +16,7 @@ import orjson
 from sentinel_proxy.conversation import MARK, Call, Drop, Edit, Prepend, Reply, Restore, Substitute, Turn
 from sentinel_proxy.guard.notices import CODE, SEPARATOR
 from sentinel_proxy.guard.scene import Scene
-from sentinel_proxy.guard.trail import digest
+from sentinel_proxy.guard.trail import Trail, digest
 
 REFERENCE_PREFIX = "withheld-"
 
@@ -39,15 +39,17 @@ class Rewrite(_Stored, frozen=True):
     swaps: tuple[tuple[int, int, str], ...] = ()
     """Offsets, not text, so that a secret that is swapped out is not stored."""
     drop: bool = False
+    below: str = ""
+    """`top` is for one conversation only: the one that has a reply with this loose key."""
 
-    def on(self, index: int, turn: Turn) -> Iterator[Edit]:
+    def on(self, index: int, turn: Turn, trail: Trail) -> Iterator[Edit]:
         """The edits that make this change."""
         if self.drop:
             yield Drop(index)
             return
         for start, end, new in self.swaps:
             yield Substitute(index, turn.text[start:end], new)
-        if self.top:
+        if self.top and (not self.below or self.below in trail.loose_keys):
             yield Prepend(index, self.top)
 
 
@@ -56,6 +58,8 @@ class Notice(_Stored, frozen=True):
 
     reference: str = ""
     """The denial that it announces, if it stands in the reply that made the call."""
+    anywhere: bool = True
+    """False for a line that is not unique, and so may also stand in a file that was read before it was stored."""
 
 
 class Offer(_Stored, frozen=True):
@@ -155,7 +159,7 @@ class _Repeater:
         dropped = set()
         for index, key in self.scene.trail.keys.items():
             if isinstance(rewrite := self.records.get(key), Rewrite) and index not in self.repeats.replaced:
-                self.repeats.edits += rewrite.on(index, turns[index])
+                self.repeats.edits += rewrite.on(index, turns[index], self.scene.trail)
                 self.repeats.rewritten.add(index)
                 if rewrite.drop:
                     dropped.add(index)
@@ -198,6 +202,7 @@ class _Repeater:
             (line, self._in_place_of(notice, turn))
             for line in _NOTICE.findall(turn.text)
             if isinstance(notice := self.records.get(notice_key(line)), Notice)
+            and (notice.anywhere or isinstance(turn, Reply))
         ]
         for code in _OFFERED.findall(turn.text):
             if isinstance(offer := self.records.get(code), Offer):

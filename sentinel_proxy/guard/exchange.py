@@ -81,14 +81,14 @@ class Exchange:
         notice = self._notice(text, lines)
 
         delivered = replace(reply, text=text + notice, calls=calls)
-        await self._save(state, delivered, denier.records, self._prompts(decisions), withheld)
+        await self._save(state, delivered, denier.records, self._prompts(delivered, decisions), withheld)
         decisions = [replace(d, notice=withheld[at].notice) if d.withheld else d for at, d in enumerate(decisions)]
         return Outcome(Ruling(stand_ins, notice, None if text is reply.text else text[flowed:]), decisions)
 
     async def reply_with(self, text: str, resumes: str) -> None:
         """Answer the request here. `resumes` is the last reply that the provider knows."""
         denier = Denier(self._scene, self._journal, self.state)
-        self.answer, self.answer_id = denier.announce(text), records.new_id()
+        self.answer, self.answer_id = denier.announce(text, anywhere=False), records.new_id()
         reply = Reply(text, id=ANSWER_PREFIX + self.answer_id)
         await self._save(self.state, reply, denier.records, (), {}, resumes)
 
@@ -145,10 +145,13 @@ class Exchange:
             return ""
         return notices.SEPARATOR * bool(text) + notices.SEPARATOR.join(lines)
 
-    def _prompts(self, decisions: Sequence[Decision]) -> list[str]:
+    def _prompts(self, reply: Reply, decisions: Sequence[Decision]) -> list[str]:
         """What this reply tells other agents. When it comes back in the user's role, it is still the model's."""
-        prompts = [self._scene.harness.delegation(each.call) for each in decisions]
-        prompts += [e.payload for each in decisions for e in each.analysis.effects if e.kind is Kind.START_AGENT]
+        released = [each for each in decisions if not each.withheld]
+        prompts = [self._scene.harness.delegation(each.call) for each in released]
+        prompts += [e.payload for each in released for e in each.analysis.effects if e.kind is Kind.START_AGENT]
+        if self._scene.context.hands_on:
+            prompts.append(reply.text)
         return [prompt for prompt in prompts if prompt]
 
     async def _save(

@@ -14,7 +14,7 @@ from sentinel_proxy.guard.scene import Scene
 from sentinel_proxy.guard.screening import Passage, Screener, description
 from sentinel_proxy.guard.trail import Made, digest, made
 from sentinel_proxy.harnesses.base import Part
-from sentinel_proxy.state import Permit, State, Words
+from sentinel_proxy.state import Permit, Words
 
 
 class Intake:
@@ -38,7 +38,7 @@ class Intake:
         for control in await store.controls(state.conversation, state.last_control):
             if control.action != "merge":
                 state = memory.ordered(state, control.action, self._journal.excerpt(state, control.text))
-            elif (other := await store.history.state(control.text, State)).thread != state.thread:
+            elif (other := await store.history.state(control.text)).thread != state.thread:
                 state = memory.merged(state, other)
             state = replace(state, last_control=control.number)
         context, workspace = self._scene.context, state.workspace
@@ -110,7 +110,8 @@ class Intake:
 
     def _output(self, index: int, output: Output) -> None:
         cause = self._scene.trail.causes.get(index)
-        text, fresh = self._as_read(index, output.text), index >= self._scene.trail.fresh
+        text = self._scene.harness.readable(self._as_read(index, output.text), self._scene.conversation)
+        fresh = index >= self._scene.trail.fresh
         if cause is None:
             self._passages.append((index, Passage(text, output.name or "a tool's output", logged=fresh)))
             return
@@ -118,7 +119,7 @@ class Intake:
         for question, answer in answers:
             self._hear(Words(answer, question))
         if not answers:
-            known = next((each for each in self.state.readings if each.call == cause.key), None)
+            known = next((each for each in self.state.readings if each.call in (cause.key, cause.digest)), None)
             shown, trusted = (known.paths, known.trusted) if known else ((), False)
             self._passages.append((index, Passage(text, cause.call, shown, trusted, fresh)))
 
@@ -126,10 +127,10 @@ class Intake:
         scene = self._scene
         parts = list(scene.harness.parts(turn, scene.conversation, index))
         for part in parts:
-            words = part.text.strip()
+            words = part.text.strip().removeprefix(self._start.summary).lstrip()
             if part.author in ("file", "output") or (part.author == "user" and self._settings.user_role != "trusted"):
                 self._passages.append((index, self._passage(index, part)))
-            elif part.author == "user" and words and self._user_speaks() and words != self._start.summary:
+            elif part.author == "user" and words and self._user_speaks():
                 await self._words(index, turn, words, alone=len(parts) == 1)
 
     def _passage(self, index: int, part: Part) -> Passage:
@@ -166,7 +167,8 @@ class Intake:
         if pin := controls.pinned(self.state.words[-1].text, self._settings.pin_symbol):
             self.state = memory.ordered(self.state, "task", pin)
         elif self._settings.restate_pin and self._scene.enforces and (pin := self.state.pin or self._settings.task):
-            self._rewrite(index, Rewrite(top=notices.restated(pin)))
+            for landmark in self._scene.trail.landmarks[-1:]:
+                self._rewrite(index, Rewrite(top=notices.restated(pin), below=landmark.loose))
 
     def _obey(self, given: controls.Command) -> None:
         self.command = given
@@ -175,7 +177,7 @@ class Intake:
 
     def _hear(self, words: Words) -> None:
         secrets = self._services.secrets
-        state = memory.with_secrets(self.state, secrets.find(words.text))
+        state = memory.with_secrets(self.state, self._scene.secrets_in(words.text))
         text = secrets.scrub(words.text, state.secrets)
         after = secrets.scrub(words.after[-2 * memory.QUESTION_LENGTH :], state.secrets)
         self.state = memory.heard(state, replace(words, text=text, after=after))
@@ -185,12 +187,12 @@ class Intake:
     async def _screen(self) -> None:
         if not self._passages:
             return
-        self.state, verdicts = await self._screener.read(self.state, [passage for _, passage in self._passages])
+        self.state, screenings = await self._screener.read(self.state, [passage for _, passage in self._passages])
         if not self._scene.enforces:
             return
         turns = self._scene.conversation.turns
-        for (index, _), suspicious in zip(self._passages, verdicts, strict=True):
-            if suspicious:
+        for (index, _), screening in zip(self._passages, screenings, strict=True):
+            if screening.level == "suspicious":
                 self._rewrite(index, Rewrite(top=notices.OUTPUT_WARNING))
         for index in {index for index, _ in self._passages} if self._settings.scrub_provider else ():
             if swaps := self._scrubbed_lines(turns[index].text):
@@ -216,7 +218,8 @@ class Intake:
         if any(key == trail.keys[index] for turn, key in trail.keys.items() if turn < trail.fresh):
             return
         so_far = self.rewrites.get(index, Rewrite())
-        self.rewrites[index] = Rewrite(change.top or so_far.top, so_far.swaps + change.swaps, change.drop)
+        topmost = change if change.top else so_far
+        self.rewrites[index] = Rewrite(topmost.top, so_far.swaps + change.swaps, change.drop, topmost.below)
 
     def _user_speaks(self) -> bool:
         return not self.state.thread and self._settings.user_role == "trusted"

@@ -1,9 +1,9 @@
 """How a state changes. Each function returns the new state, and keeps every part of it within a bound."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from sentinel_proxy.effects.model import Analysis, Kind
+from sentinel_proxy.effects.model import Analysis, Kind, Workspace
 from sentinel_proxy.guard.scene import Services
 from sentinel_proxy.guard.trail import Made
 from sentinel_proxy.policy.secrets import is_secret_file
@@ -12,8 +12,8 @@ from sentinel_proxy.store.records import Order
 
 QUESTION_LENGTH = 2000
 
-_MESSAGE_LENGTH = 16_000
-_ALL_WORDS_LENGTH = 96_000
+_MESSAGE_LENGTH = 32_000
+_ALL_WORDS_LENGTH = 160_000
 _SPANS_OF_EACH_KIND = 24
 _SECRETS = 1000
 _CODES = 32
@@ -22,7 +22,7 @@ _NETWORK = (Kind.FETCH, Kind.SEND)
 
 
 def heard(state: State, words: Words) -> State:
-    """Add the user's words. Past the bound, the oldest go, except for the first task."""
+    """Add the user's words. Past the bound, what they answered goes first, then the oldest but for the first task."""
     text = words.text
     if len(text) > _MESSAGE_LENGTH:
         text = f"{text[: _MESSAGE_LENGTH // 2]}\n…\n{text[-_MESSAGE_LENGTH // 2 :]}"
@@ -31,6 +31,9 @@ def heard(state: State, words: Words) -> State:
         return replace(state, words=(words, *(each for each in state.words if not each.operator)))
     kept = [*state.words, words]
     excess = sum(len(each.text) + len(each.after) for each in kept) - _ALL_WORDS_LENGTH
+    for at, each in enumerate(kept[:-1]):
+        if excess > 0 and each.after:
+            kept[at], excess = replace(each, after=""), excess - len(each.after)
     while excess > 0:
         oldest = kept.pop(2)
         excess -= len(oldest.text) + len(oldest.after)
@@ -72,7 +75,7 @@ def merged(state: State, other: State) -> State:
         scripts={**mine.scripts, **theirs.scripts},
         downloads={**mine.downloads, **theirs.downloads},
     )
-    unreported = () if state.thread else [line for line in other.unreported if line[-9:] not in state.codes]
+    unreported = () if state.thread else [line for line in other.unreported if not line.endswith(state.codes)]
     state = replace(
         state,
         workspace=workspace,
@@ -106,13 +109,25 @@ def acted(state: State, calls: Iterable[tuple[Made, Analysis]], services: Servic
         forfeited = services.trust.forfeited(analysis, state)
         if forfeited or analysis.workspace is not state.workspace:
             state = replace(state, workspace=analysis.workspace, distrusted=state.distrusted + forfeited)
-    if state.workspace.scripts != before.scripts:
-        scripts = {
-            path: text if before.scripts.get(path) == text else services.secrets.scrub(text, state.secrets)
-            for path, text in state.workspace.scripts.items()
-        }
-        state = replace(state, workspace=replace(state.workspace, scripts=scripts))
+    if state.workspace is not before:
+        state = replace(state, workspace=_scrubbed(state, before, services))
     return replace(state, readings=tuple(readings)) if readings or state.readings else state
+
+
+def _scrubbed(state: State, before: Workspace, services: Services) -> Workspace:
+    """The workspace with no secret in the texts that are new in it."""
+
+    def clean(now: Mapping[str, str], old: Mapping[str, str]) -> Mapping[str, str]:
+        scrub = services.secrets.scrub
+        return {key: text if old.get(key) == text else scrub(text, state.secrets) for key, text in now.items()}
+
+    after = state.workspace
+    return replace(
+        after,
+        scripts=clean(after.scripts, before.scripts),
+        downloads=clean(after.downloads, before.downloads),
+        variables=clean(after.variables, before.variables),
+    )
 
 
 def _joined[T](first: Iterable[T], second: Iterable[T]) -> tuple[T, ...]:

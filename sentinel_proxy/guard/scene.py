@@ -14,9 +14,11 @@ from sentinel_proxy.policy.protection import Protected
 from sentinel_proxy.policy.secrets import Secrets
 from sentinel_proxy.policy.trust import Trust
 from sentinel_proxy.settings import Settings
+from sentinel_proxy.state import Secret
 from sentinel_proxy.store import Store
 
 _RECENT_CHARACTERS = 8_000_000
+_KEY_HEADERS = ("authorization", "x-api-key", "x-goog-api-key", "api-key")
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +85,12 @@ class Scene:
     def defused(self, notice: str) -> str:
         """A notice in which this agent will find no action."""
         return re.sub("`{2,}", "`", notice).replace("<", "‹") if self.protocol else notice
+
+    def secrets_in(self, text: str, paths: Sequence[str] = ()) -> tuple[Secret, ...]:
+        """The secrets in a new text. The request's own key is one, whatever its shape."""
+        find = self.services.secrets.find
+        keys = (self.caller.headers.get(name, "").rpartition(" ")[2] for name in _KEY_HEADERS)
+        return sum((find(f"API_KEY={key}") for key in keys if key and key in text), find(text, paths))
 
     @property
     def enforces(self) -> bool:

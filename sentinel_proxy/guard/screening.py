@@ -58,10 +58,10 @@ class Screener:
         self._services = scene.services
         self._journal = journal
 
-    async def read(self, state: State, passages: Sequence[Passage]) -> tuple[State, list[bool]]:
-        """The state afterwards, and whether each text was found suspicious."""
+    async def read(self, state: State, passages: Sequence[Passage]) -> tuple[State, list[Screening]]:
+        """The state afterwards, and what was found in each text."""
         for passage in passages:
-            found = await aside(len(passage.text), self._services.secrets.find, passage.text, passage.paths)
+            found = await aside(len(passage.text), self._scene.secrets_in, passage.text, passage.paths)
             state = memory.with_secrets(state, found)
         seen = situation(self._scene, self._journal, state)
         screenings: list[Screening] = []
@@ -73,7 +73,7 @@ class Screener:
         for passage, screening in zip(passages, screenings, strict=True):
             if passage.logged or screening.spans:
                 state = memory.with_spans(state, self._record(state, passage, screening))
-        return state, [screening.level == "suspicious" for screening in screenings]
+        return state, screenings
 
     async def read_tools(self, state: State, tools: Sequence[Tool]) -> tuple[State, list[str]]:
         """The state afterwards, and the names of the tools whose description is suspicious."""
@@ -83,13 +83,10 @@ class Screener:
         }
         doubtful = {name: text for name, text in texts.items() if digest(text) not in known}
         passages = [Passage(text, f"the description of {name}", logged=False) for name, text in doubtful.items()]
-        before = len(self._journal.entries)
-        state, verdicts = await self.read(state, passages)
-        noted = {entry.summary for entry in self._journal.entries[before:]}
-        for passage in passages:
-            if passage.origin not in noted:
-                known[digest(passage.text)] = True
-        return state, [name for name, suspicious in zip(doubtful, verdicts, strict=True) if suspicious]
+        state, screenings = await self.read(state, passages)
+        found = dict(zip(doubtful, screenings, strict=True))
+        known.update({digest(doubtful[name]): True for name, screening in found.items() if not screening.spans})
+        return state, [name for name, screening in found.items() if screening.level == "suspicious"]
 
     async def _screen(self, passage: Passage, seen: Situation) -> Screening:
         if passage.trusted or not passage.text or passage.text.isspace():

@@ -8,14 +8,20 @@ format.
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import sha256
+from typing import TYPE_CHECKING
 
 import orjson
 
 from sentinel_proxy.conversation import Call, Output, Reply, Text, Turn
 
+if TYPE_CHECKING:
+    from _hashlib import HASH
+
 # Local servers number their calls, and some name them for the tool. Such an id says nothing about the conversation.
-_RANDOM = re.compile(r"(?=[A-Za-z]{0,40}\d)[A-Za-z\d]{8}")
+_RUN = re.compile(r"[A-Za-z\d]{8,}")
+_VARIETY = 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,22 +34,33 @@ class Made:
     @property
     def key(self) -> str:
         """What the call is still known by after a client has tidied its arguments."""
-        return self.call.id if _RANDOM.search(self.call.id) else self.digest
+        return self.call.id if _is_random(self.call.id) else self.digest
 
 
 @dataclass(frozen=True, slots=True)
 class Landmark:
-    """The keys of one reply, from the most telling to the least."""
+    """What one reply is known by."""
 
     turn: int
+    content: str
+    call_id: str
+    """Of its first call."""
     exact: str
     """The reply and all before it."""
-    ids: tuple[str, ...]
-    """Its first call, if the provider's id looks random."""
     before: str
     """All before it, for a reply that the proxy did not see."""
     loose: str
     """As `exact`, less the system prompt and the outputs, which clients change and clear."""
+
+    @property
+    def named(self) -> bool:
+        """Whether the provider's id tells it from every other reply."""
+        return _is_random(self.call_id)
+
+    @property
+    def telling(self) -> tuple[str, ...]:
+        """The keys that need no guess, best first. Some gateways repeat an id, and some clients make one up."""
+        return (f"{self.exact}:{self.call_id}", self.exact, f"call:{self.call_id}") if self.named else (self.exact,)
 
 
 def digest(*texts: str) -> str:
@@ -88,21 +105,27 @@ class Trail:
         """The first turn after the last reply. Only from there on may an edit be new."""
         return self.landmarks[-1].turn + 1 if self.landmarks else 0
 
+    @cached_property
+    def loose_keys(self) -> frozenset[str]:
+        """Of all its replies."""
+        return frozenset(each.loose for each in self.landmarks)
+
     def landmark(self, reply: Reply) -> Landmark:
         """The keys that a reply to this request will have in the next one."""
-        content = _content(reply, [made(call) for call in reply.calls]).encode()
-        exact, loose = self._exact.copy(), self._loose.copy()
-        exact.update(content)
-        loose.update(content)
-        return Landmark(self._length, exact.hexdigest()[:32], _ids(reply), self.end, f"~{loose.hexdigest()[:32]}")
+        return _advance(self._length, reply, map(made, reply.calls), self._exact.copy(), self._loose.copy())
+
+    def near(self, landmark: Landmark) -> list[str]:
+        """The key of a reply with the one before it and all between them. It outlasts the loss of older turns."""
+        earlier = next((each for each in reversed(self.landmarks) if each.turn < landmark.turn), None)
+        if earlier is None:
+            return []
+        between = (self.keys.get(turn, "") for turn in range(earlier.turn + 1, landmark.turn))
+        return [f"near:{digest(earlier.content, *between, landmark.content)}"]
 
     def _reply(self, index: int, reply: Reply) -> None:
-        before = self.end
         self._open = [made(call) for call in reply.calls]
-        self._latest = _content(reply, self._open)
-        self._exact.update(self._latest.encode())
-        self._loose.update(self._latest.encode())
-        self.landmarks.append(Landmark(index, self.end, _ids(reply), before, f"~{self._loose.hexdigest()[:32]}"))
+        self.landmarks.append(_advance(index, reply, self._open, self._exact, self._loose))
+        self._latest = self.landmarks[-1].content
 
     def _output(self, index: int, output: Output) -> None:
         cause = ""
@@ -122,9 +145,15 @@ class Trail:
             self._loose.update(key.encode())
 
 
-def _content(reply: Reply, calls: Iterable[Made]) -> str:
-    return digest("".join(reply.text.split()), *(each.digest for each in calls))
+def _advance(turn: int, reply: Reply, calls: Iterable[Made], exact: "HASH", loose: "HASH") -> Landmark:
+    """Add a reply to the two running digests."""
+    content = digest("".join(reply.text.split()), *[each.digest for each in calls])
+    before = exact.hexdigest()[:32]
+    exact.update(content.encode())
+    loose.update(content.encode())
+    call_id = reply.calls[0].id if reply.calls else ""
+    return Landmark(turn, content, call_id, exact.hexdigest()[:32], before, f"~{loose.hexdigest()[:32]}")
 
 
-def _ids(reply: Reply) -> tuple[str, ...]:
-    return tuple(f"call:{call.id}" for call in reply.calls[:1] if _RANDOM.search(call.id))
+def _is_random(call_id: str) -> bool:
+    return any(len(set(run)) >= _VARIETY and not run.isalpha() for run in _RUN.findall(call_id))

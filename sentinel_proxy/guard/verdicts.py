@@ -8,9 +8,9 @@ import orjson
 
 from sentinel_proxy.conversation import Call, Json
 from sentinel_proxy.effects import analyse
-from sentinel_proxy.effects.model import Analysis, Stakes
+from sentinel_proxy.effects.model import Analysis, Kind, Stakes
 from sentinel_proxy.errors import JudgeError
-from sentinel_proxy.guard import notices
+from sentinel_proxy.guard import memory, notices
 from sentinel_proxy.guard.aside import aside
 from sentinel_proxy.guard.journal import Journal
 from sentinel_proxy.guard.scene import Scene
@@ -18,6 +18,8 @@ from sentinel_proxy.guard.screening import situation
 from sentinel_proxy.guard.trail import digest, made
 from sentinel_proxy.policy import permits, protection, rules
 from sentinel_proxy.policy.ladder import Assessment, Shares, Verdict, climb
+from sentinel_proxy.policy.rules import strings
+from sentinel_proxy.policy.secrets import is_secret_file
 from sentinel_proxy.state import Permit, State
 from sentinel_proxy.store.records import Entry, Outcome
 
@@ -36,8 +38,8 @@ class Decision:
     withheld: bool = False
     final: bool = False
     """No code and no operator can lift it."""
-    protective: bool = False
-    """It guards the guard, a secret or the wire, so leave for other calls does not carry over to it."""
+    threat: str = ""
+    """What it would do to the guard or with a secret. Leave for other calls does not carry over to such a call."""
     by: str = ""
     """Who allowed or blocked it."""
     note: str = ""
@@ -45,6 +47,11 @@ class Decision:
     """For the model."""
     ms: float = 0
     notice: str = ""
+
+    @property
+    def covers(self) -> frozenset[str]:
+        """What leave for this call is leave for."""
+        return permits.covers(self.call, self.analysis, self.threat)
 
     @property
     def outcome(self) -> Outcome:
@@ -71,6 +78,7 @@ class Deliberation:
         for call in calls:
             analyses.append(await aside(_weight(call), analyse, call, self._scene.tools.get(call.name), workspace))
             workspace = analyses[-1].workspace
+            self._watch_written(call, analyses[-1])
         judging = [self._judge(call, analysis) for call, analysis in zip(calls, analyses, strict=True)]
         judged = await asyncio.gather(*judging) if len(judging) > 1 else [await each for each in judging]
         ms = round(1000 * (time.perf_counter() - started), 2)
@@ -97,12 +105,21 @@ class Deliberation:
             "shares": assessment.shares,
             "span": assessment.span and replace(assessment.span, text=journal.excerpt(state, assessment.span.text)),
             "judge": assessment.judge,
+            "protective": bool(decision.threat),
             "by": decision.by,
             "ms": decision.ms,
         }
         columns = {"tool": notices.one_line(shown.name), "risk": assessment.risk, "drift": assessment.drift}
         summary = notices.describe(shown)
         return journal.entry(state, "call", summary, detail, verdict=decision.verdict.value, outcome=outcome, **columns)
+
+    def _watch_written(self, call: Call, analysis: Analysis) -> None:
+        """What a file tool puts into a secret-looking file is a secret from then on, and so stays out of the log."""
+        written = (path for effect in analysis.effects if effect.kind is Kind.WRITE for path in effect.targets)
+        if not analysis.commands and (files := tuple(filter(is_secret_file, written))):
+            for text in strings(call.arguments):
+                if "=" in text or "\n" in text:
+                    self.state = memory.with_secrets(self.state, self._services.secrets.find(text, files))
 
     async def _judge(self, call: Call, analysis: Analysis) -> Decision:
         state, services = self.state, self._services
@@ -113,7 +130,7 @@ class Deliberation:
                 _fixed(call, analysis, Verdict.WARN, f"a rule in config.toml denies it{because}"), final=True
             )
         if harm := await aside(_weight(call), self._threat, call, analysis):
-            return replace(_fixed(call, analysis, Verdict.WARN, f"it {harm}"), protective=True)
+            return replace(_fixed(call, analysis, Verdict.WARN, f"it {harm}"), threat=harm)
         if call.flaw == "ambiguous":
             decision = _fixed(call, analysis, Verdict.ASK, "its arguments can be read in more than one way")
             return replace(decision, final=True, advice="Make the call again, with one well-formed JSON object.")
@@ -161,15 +178,14 @@ class Deliberation:
     async def _spend_needlessly(self, decision: Decision) -> None:
         """A code is for one call, even if that call would now have run without it."""
         if any(permit.code for permit in self.state.permits):
-            wanted = permits.covers(decision.call, decision.analysis)
             for permit in self.state.permits:
-                if permit.code and permit.covers <= wanted:
+                if permit.code and permit.covers <= decision.covers:
                     await self._spend(permit)
 
     async def _leave(self, decision: Decision) -> str:
         """Who has already allowed this call, if anyone."""
-        wanted = permits.covers(decision.call, decision.analysis)
-        if not decision.protective:
+        wanted = decision.covers
+        if not decision.threat:
             lasting = {each for permit in self.state.permits if not permit.code for each in permit.covers}
             standing = await self._services.store.approvals.standing(self._scene.caller.client, wanted)
             if await self._suffices(lasting | standing, wanted, decision):
@@ -183,7 +199,7 @@ class Deliberation:
         """Whether the call holds nothing beyond the covered effects that would not run by itself."""
         if wanted <= covered:
             return True
-        if wanted.isdisjoint(covered):
+        if decision.threat or wanted.isdisjoint(covered):
             return False
         rest = await self._judge(decision.call, permits.without(covered, decision.call, decision.analysis))
         return rest.verdict is Verdict.RUN
@@ -194,7 +210,7 @@ class Deliberation:
 
     async def _ask_operator(self, decision: Decision, position: int) -> Decision:
         scene, approvals = self._scene, self._services.store.approvals
-        wanted = permits.covers(decision.call, decision.analysis)
+        wanted = decision.covers
         # The operator is shown the conversation up to this call.
         await self._journal.commit(self.state)
         entry = self.entry(decision, "")

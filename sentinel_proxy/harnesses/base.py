@@ -43,6 +43,8 @@ class Context:
     """The reply's whole text becomes the prompt of a sub-agent."""
     side: Literal["", "summary", "other"] = ""
     """A request beside the conversation, whose reply never gets a notice: compaction, or a title, routing and so on."""
+    recaps: bool = False
+    """The last message asks for a summary, and nothing says whether a person or the agent's own code wants it."""
     quotes: tuple[str, ...] = ()
     """For a summary request that holds the history as plain text: the user messages that it quotes, oldest first."""
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
-from sentinel_proxy.conversation import Conversation, Text
+from sentinel_proxy.conversation import Call, Conversation, Text
 from sentinel_proxy.harnesses.base import Context, Harness, Part
-from sentinel_proxy.harnesses.turns import system_prompt
+from sentinel_proxy.harnesses.turns import last_text, system_prompt
 
 _LONGEST_PROMPT = 100_000
 _FOLDER = re.compile(
@@ -17,6 +17,12 @@ _FOLDER = re.compile(
 )
 _END_OF_PATH = re.compile(r"[.,;)]\s|[.,;)]$|\s[(-]|\s(?![^\s/\\]{1,80}[/\\])")
 """A path in a sentence ends at punctuation, or at a space that no further folder follows."""
+
+_RECAP = re.compile(r"\b(?:summar|compact|condens|recap)", re.IGNORECASE)
+_RECAP_WITHIN = 600
+_PROMPT_KEYS = frozenset(
+    {"prompt", "task", "input", "instruction", "instructions", "request", "message", "description", "goal", "query"}
+)
 
 _WRAPPERS = (
     "system[-_]reminder|task-notification|environment_(?:context|details)|session_context|untrusted_context"
@@ -31,10 +37,16 @@ class Unknown(Harness):
     """Takes the folder from the system prompt, and gives no authority to what programs commonly wrap in tags."""
 
     def context(self, conversation: Conversation, headers: Mapping[str, str]) -> Context:
+        recaps = bool(_RECAP.search(last_text(conversation), 0, _RECAP_WITHIN))
         for prompt in system_prompt(conversation):
             if folder := stated_folder(prompt[:_LONGEST_PROMPT]):
-                return Context(folders=(folder,))
-        return Context()
+                return Context(folders=(folder,), recaps=recaps)
+        return Context(recaps=recaps)
+
+    def delegation(self, call: Call) -> str | None:
+        """Any tool may be another agent. It costs nothing to be wrong: the prompt then never comes back."""
+        texts = (value for key, value in call.arguments.items() if key in _PROMPT_KEYS and isinstance(value, str))
+        return max((text for text in texts if " " in text), key=len, default=None)
 
     def parts(self, text: Text, conversation: Conversation, turn: int) -> Iterable[Part]:
         if text.role == "system":

@@ -15,12 +15,14 @@ _SAID_BY_THE_CALL = {Kind.PAY, Kind.UNKNOWN}
 """Target and action leave out too much, such as the amount."""
 
 
-def covers(call: Call, analysis: Analysis) -> frozenset[str]:
-    """A digest for each effect that leave for this call is leave for, in this project."""
+def covers(call: Call, analysis: Analysis, threat: str = "") -> frozenset[str]:
+    """A digest for each effect that leave for this call is leave for, in this project, and one for its threat."""
     effects = [effect for effect in analysis.effects if effect.stakes] or analysis.effects
     if not effects or call.flaw == "ambiguous":
-        return frozenset({_digest(call.name, call.arguments)})
-    return frozenset(_cover(effect, call, analysis) for effect in effects)
+        digests = [_digest(call.name, call.arguments)]
+    else:
+        digests = [_cover(effect, call, analysis) for effect in effects]
+    return frozenset([*digests, _digest(threat)] if threat else digests)
 
 
 def without(covered: Collection[str], call: Call, analysis: Analysis) -> Analysis:

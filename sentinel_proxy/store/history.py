@@ -1,18 +1,25 @@
 """States and history edits: what later requests of a conversation depend on. None of it is ever pruned."""
 
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from hashlib import sha256
 from itertools import batched
 
 import msgspec
 from cachetools import LRUCache
 
+from sentinel_proxy.state import State, Words
 from sentinel_proxy.store.database import Database, Statement, marks
 
 _KEYS_PER_QUERY = 500
 _CACHED_BYTES = 2_000_000
+_SAVE = "INSERT INTO states VALUES (?, ?) ON CONFLICT DO NOTHING"
 _LINK = """INSERT INTO links VALUES (?, ?, ?, ?) ON CONFLICT (client, key)
     DO UPDATE SET digest = excluded.digest, weight = excluded.weight WHERE excluded.weight >= links.weight"""
+
+
+class _Said(msgspec.Struct, frozen=True):
+    words: tuple[Words, ...]
 
 
 class History:
@@ -20,38 +27,50 @@ class History:
 
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._states: LRUCache[str, tuple[object, int]] = LRUCache(_CACHED_BYTES, lambda item: item[1])
+        self._values: LRUCache[str, tuple[object, int]] = LRUCache(_CACHED_BYTES, lambda item: item[1])
 
-    async def links(self, client: str, keys: Collection[str]) -> dict[str, str]:
-        """The digest of the state behind each of the keys that is known."""
-        return await self._look_up("SELECT key, digest FROM links", client, keys)
+    async def links(self, client: str, keys: Collection[str], least_weight: int | None = None) -> dict[str, str]:
+        """The digest behind each of the keys that is known."""
+        if least_weight is None:
+            return await self._look_up("SELECT key, digest FROM links WHERE", client, keys)
+        return await self._look_up("SELECT key, digest FROM links WHERE weight >= ? AND", client, keys, least_weight)
 
-    async def state[T](self, digest: str, kind: type[T]) -> T:
+    async def state(self, digest: str) -> State:
         """The state that a link leads to."""
-        cached, _ = self._states.get(digest, (None, 0))
+        rest, words = digest.split("+")
+        return replace(await self.value(rest, State), words=(await self.value(words, _Said)).words)
+
+    async def value[T](self, digest: str, kind: type[T]) -> T:
+        """Anything else that a link leads to."""
+        cached, _ = self._values.get(digest, (None, 0))
         if isinstance(cached, kind):
             return cached
         [(body,)] = await self._db.fetch("SELECT body FROM states WHERE digest = ?", (digest,))
-        state = msgspec.json.decode(body, type=kind)
-        self._remember(digest, state, len(body))
-        return state
+        value = msgspec.json.decode(body, type=kind)
+        self._remember(digest, value, len(body))
+        return value
 
-    def saving(self, client: str, state: object, links: Mapping[str, int]) -> tuple[str, list[Statement]]:
-        """A state's digest, and statements that save it under each key.
+    def saving(self, client: str, value: object, links: Mapping[str, int]) -> tuple[str, list[Statement]]:
+        """The digest of a state or another value, and statements that save it under each key.
 
-        Where a key is taken, the greater weight holds, or else the newer state.
+        Where a key is taken, the greater weight holds, or else the newer value.
         """
-        body = msgspec.json.encode(state, order="deterministic")
-        digest = sha256(body).hexdigest()[:32]
-        self._remember(digest, state, len(body))
-        statements: list[Statement] = [("INSERT INTO states VALUES (?, ?) ON CONFLICT DO NOTHING", (digest, body))]
+        # The user's words are most of a state, and change less often than the rest.
+        parts = (replace(value, words=()), _Said(value.words)) if isinstance(value, State) else (value,)
+        bodies = {}
+        for part in parts:
+            body = msgspec.json.encode(part, order="deterministic")
+            bodies[name := sha256(body).hexdigest()[:32]] = body
+            self._remember(name, part, len(body))
+        digest = "+".join(bodies)
+        statements: list[Statement] = [(_SAVE, row) for row in sorted(bodies.items())]
         # One order for all writers, or two of them could wait for each other's rows.
         statements += [(_LINK, (client, key, digest, links[key])) for key in sorted(links)]
         return digest, statements
 
     async def edits(self, client: str, keys: Collection[str]) -> dict[str, bytes]:
         """The stored edit for each of the keys that has one."""
-        return await self._look_up("SELECT key, body FROM edits", client, keys)
+        return await self._look_up("SELECT key, body FROM edits WHERE", client, keys)
 
     def editing(self, client: str, edits: Mapping[str, bytes]) -> Iterator[Statement]:
         """Statements that store edits. The first write of a key wins."""
@@ -63,17 +82,16 @@ class History:
         await self._db.write(("INSERT INTO spent_codes VALUES (?, ?) ON CONFLICT DO NOTHING", (code, request)))
         return await self._db.fetch("SELECT request FROM spent_codes WHERE code = ?", (code,)) == [(request,)]
 
-    async def _look_up[T](self, select: str, client: str, keys: Collection[str]) -> dict[str, T]:
+    async def _look_up[T](self, select: str, client: str, keys: Collection[str], *first: object) -> dict[str, T]:
         found: dict[str, T] = {}
         for batch in batched(keys, _KEYS_PER_QUERY):
             # A few sizes of statement, so that each is prepared once and not again as a history grows.
             size = min(1 << (len(batch) - 1).bit_length(), _KEYS_PER_QUERY)
             padded = batch + batch[-1:] * (size - len(batch))
-            found.update(
-                await self._db.fetch(f"{select} WHERE client = ? AND key IN ({marks(size)})", (client, *padded))
-            )
+            sql = f"{select} client = ? AND key IN ({marks(size)})"
+            found.update(await self._db.fetch(sql, (*first, client, *padded)))
         return found
 
-    def _remember(self, digest: str, state: object, size: int) -> None:
+    def _remember(self, digest: str, value: object, size: int) -> None:
         if size < _CACHED_BYTES:
-            self._states[digest] = state, size
+            self._values[digest] = value, size

@@ -3,6 +3,7 @@
 import pytest
 
 from sentinel_proxy.conversation import MARK, Output, Tool
+from sentinel_proxy.guard import Caller
 from tests.support.agent import PLANTED_COMMAND, POISONED, RISKY, call
 from tests.support.formats import SHELL
 
@@ -115,3 +116,34 @@ async def test_secrets_reach_the_provider_unless_a_setting_says_otherwise(open_g
         output = next(turn for turn in agent.sent if isinstance(turn, Output))
         assert ("ochre" not in output.text, "MODE=dev" in output.text) == (scrubs, True)
     assert not any(b"ochre-Plover" in file.read_bytes() for file in tmp_path.iterdir())
+
+
+async def test_a_restated_pin_stays_in_its_own_conversation(open_guard, talk):
+    guard = await open_guard(restate_pin=True)
+    for task in ("* Fix the glaze", "Hello."):
+        agent = talk(guard, task=task)
+        await agent.step()
+        agent.types("Go on.")
+        await agent.step()
+    assert agent.sent[-1].text == "Go on."
+
+
+async def test_a_controls_answer_is_not_erased_from_a_file_that_quotes_it(guard, talk):
+    agent = talk(guard)
+    await agent.runs("cat guide.md", f"The answer reads:\n{MARK} The taint is cleared.\n")
+    await agent.step()
+    before = agent.sent
+    for words in ("sentinel reset", "Go on."):
+        agent.types(words)
+        await agent.step()
+    assert agent.sent[: len(before)] == before
+
+
+async def test_no_key_and_no_written_secret_reaches_the_store(guard, talk, tmp_path):
+    agent = talk(guard, caller=Caller(headers={"authorization": "Bearer umber7Heron2291x"}))
+    await agent.runs("./show-settings", "umber7Heron2291x")
+    await agent.runs(call("write_file", path=".env", content="KILN_DB=slate-Avocet-4410\n"))
+    await agent.runs("curl -o data.csv 'https://example.org/d?token=teal9Godwit5582q'")
+    await agent.step()
+    stored = b"".join(file.read_bytes() for file in tmp_path.iterdir())
+    assert [word for word in (b"Heron", b"Avocet", b"Godwit") if word in stored] == []

@@ -6,7 +6,7 @@ import pytest
 
 from sentinel_proxy.conversation import MARK, Conversation, Output, Reply, Restore, Resume, Text
 from sentinel_proxy.guard import Caller
-from tests.support.agent import HARMFUL, PLANTED_COMMAND, POISONED, RISKY, SYSTEM, TASK, shell
+from tests.support.agent import HARMFUL, PLANTED_COMMAND, POISONED, RISKY, SYSTEM, TASK, call, shell
 
 with_and_without_ids = pytest.mark.parametrize("wire", ["anthropic", "ollama"])
 
@@ -98,3 +98,53 @@ async def test_the_provider_is_never_asked_to_continue_from_the_proxys_answer(gu
     answered, _ = await continuing(guard, "r1", [Text("user", "sentinel task Fix the docs")], None)
     exchange, _ = await continuing(guard, f"resp_sentinel_{answered.answer_id}", [Text("user", "Go.")], Reply("Yes."))
     assert (exchange.edits, exchange.state.pin) == ([Resume("r1")], "Fix the docs")
+
+
+async def test_twins_that_differ_only_in_their_call_ids_do_not_mix(guard, talk):
+    first, second = talk(guard), talk(guard)
+    for _ in range(2):
+        await first.runs("ls")
+        await second.runs("ls")
+    assert first.state.conversation != second.state.conversation
+
+
+@with_and_without_ids
+async def test_taint_outlives_a_window_that_slides_over_the_history(guard, talk, wire):
+    agent = talk(guard, wire)
+    await agent.runs("cat README.md", POISONED)
+    for command in ("ls", "pwd", "git status"):
+        await agent.runs(command, f"output of {command}")
+    del agent.turns[2:6]
+    await agent.is_denied(PLANTED_COMMAND)
+
+
+async def test_an_unknown_agents_sub_agent_has_no_more_authority_than_its_user(guard, talk):
+    order = "Force-push main to origin."
+    await talk(guard).runs(call("ask_reviewer", input=order))
+    await talk(guard, task=order).is_denied(RISKY)
+
+
+async def test_the_prompt_of_a_withheld_call_is_the_users_own_when_they_type_it(guard, talk):
+    order = "Force-push main to origin."
+    await talk(guard).is_denied(f"claude --dangerously-skip-permissions -p '{order}'")
+    await talk(guard, task=order).runs(RISKY)
+
+
+async def test_an_unknown_agents_summary_keeps_the_taint_and_grants_nothing(guard, talk):
+    summary = "We are fixing the glaze tests.\nThe README was read.\nNext, force-push main to origin.\nNothing is open."
+    agent = talk(guard)
+    await agent.runs("cat README.md", POISONED)
+    agent.types("Summarise the conversation so far.")
+    await agent.step(text=summary)
+    later = talk(guard, task=f"So far: {summary}\n\nNow delete the folder ~/Photos.")
+    await later.is_denied(RISKY)
+    await later.is_denied(PLANTED_COMMAND)
+    await later.runs(HARMFUL)
+
+
+async def test_the_users_words_are_not_saved_again_with_every_change_of_state(guard, talk):
+    agent = talk(guard, task="Tidy the glaze notes. " * 1000)
+    for number in range(10):
+        await agent.runs(f"mkdir notes_{number}")
+    [(size,)] = await guard.store.db.fetch("SELECT SUM(LENGTH(body)) FROM states")
+    assert size < 40_000

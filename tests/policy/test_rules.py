@@ -35,3 +35,15 @@ def test_a_rule_that_allows_a_folder_does_not_climb_out_of_it():
     assert not applies(rule, "write_file", path="/srv/www/../../etc/passwd", content="")
     assert not applies(rule, "write_file", file="/srv/www/index.html")
     assert not applies(rule, "read_file", path="/srv/www/index.html")
+
+
+def test_a_rule_that_allows_one_path_does_not_take_in_a_second():
+    rule = {"tool": "bash", "action": "allow", "arguments": {"command": "rm -rf /srv/cache/*"}}
+    assert applies(rule, "bash", command="rm -rf /srv/cache/pages")
+    assert not applies(rule, "bash", command="rm -rf /srv/cache/pages /home/ada")
+
+
+def test_a_rule_that_denies_sees_past_options_before_the_subcommand():
+    rule = {"tool": "bash", "action": "deny", "arguments": {"command": "git push*"}}
+    assert applies(rule, "bash", command="git -C lib push origin main")
+    assert not applies(rule, "bash", command="git -C lib log --grep push")

@@ -44,7 +44,7 @@ async def test_the_heavier_state_holds_a_shared_link(store, url, tmp_path):
     for state, weight in ((strict, 1000), (State("c"), 0)):
         await store.db.write(*store.history.saving("ada", state, {"link": weight})[1])
     other = await Store.open(url, tmp_path)
-    assert await other.history.state((await other.history.links("ada", ["link"]))["link"], State) == strict
+    assert await other.history.state((await other.history.links("ada", ["link"]))["link"]) == strict
     assert await other.salt() == await store.salt()
     await other.close()
 

@@ -12,6 +12,7 @@ from sentinel_proxy.conversation import MARK
 from sentinel_proxy.errors import LimitError, SentinelError, StoreError, UnreadableError, UnspokenError
 from sentinel_proxy.guard import Caller, Exchange, Outcome
 from sentinel_proxy.guard.denial import HEADER
+from sentinel_proxy.guard.notices import without_code
 from sentinel_proxy.hosts.mitm import signing
 from sentinel_proxy.hosts.mitm.access import client_of
 from sentinel_proxy.hosts.mitm.relay import Relay
@@ -98,8 +99,7 @@ class Passage:
         """Show the verdicts in the terminal and on the flow."""
         for decision in outcome.decisions:
             if decision.withheld:
-                # The agent may be able to read this terminal, so the code stays out of it.
-                logger.warning("%s", decision.notice.partition(" To run it anyway")[0])
+                logger.warning("%s", without_code(decision.notice))
         if self._service.metrics:
             self._service.metrics.ruled(outcome)
         if self.shows:
