@@ -7,6 +7,7 @@ A format is one module in `formats`, with a `Reader`, a `History` and a `Wire`. 
 """
 
 from sentinel_proxy.wires.compression import decoder
+from sentinel_proxy.wires.documents import load_request
 from sentinel_proxy.wires.gate import Gate
 from sentinel_proxy.wires.limits import MAX_REQUEST_BYTES, MAX_RESPONSE_BYTES
 from sentinel_proxy.wires.request import Request
@@ -23,6 +24,7 @@ __all__ = [
     "error",
     "error_frame",
     "is_model_path",
+    "load_request",
     "may_be_model",
     "read",
     "read_frame",

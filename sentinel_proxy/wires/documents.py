@@ -4,6 +4,7 @@ import codecs
 import json
 import re
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -11,9 +12,11 @@ import orjson
 
 from sentinel_proxy.conversation import Json
 from sentinel_proxy.errors import LimitError, UnreadableError
-from sentinel_proxy.wires.limits import MAX_REQUEST_NESTING, MAX_RESPONSE_NESTING
+from sentinel_proxy.wires.limits import MAX_ARGUMENT_NESTING, MAX_REQUEST_NESTING, MAX_RESPONSE_NESTING
 
 _ARGUMENT_KEYS = frozenset({"action", "args", "arguments", "input", "operation"})
+_DEEPEST_DUMP = 254
+"""orjson writes no more levels than this."""
 _SURROGATES = re.compile(rb"\\(?:\\|ud[89ab]..\\ud[c-f]..|(ud[89a-f]..))", re.IGNORECASE)
 
 SHAPE_ERRORS = (AttributeError, LookupError, TypeError, ValueError)
@@ -48,11 +51,14 @@ def load_request(body: bytes) -> Any:
     """Parse a request. Half a surrogate pair, which Node leaves when it cuts a string, reads as U+FFFD."""
     with suppress(orjson.JSONDecodeError):
         return orjson.loads(body)
+    body = _without_lone_surrogates(body.removeprefix(codecs.BOM_UTF8))
     try:
-        return orjson.loads(_without_lone_surrogates(body.removeprefix(codecs.BOM_UTF8)))
+        return orjson.loads(body)
     except orjson.JSONDecodeError as error:
         if "depth" in error.msg:
             raise LimitError(f"The request is nested more than {MAX_REQUEST_NESTING} levels deep.") from None
+        with suppress(ValueError, RecursionError):
+            return _load_any_number(body.decode())
         raise UnreadableError(f"The request is not JSON: {error}.") from None
 
 
@@ -81,6 +87,13 @@ def load_arguments(text: str) -> Any:
     return _load_warily(text, arguments=True)
 
 
+def is_object(text: str) -> bool:
+    """The text is one whole JSON object, with something in it."""
+    with suppress(ValueError):
+        return text.rstrip().endswith("}") and bool(load_arguments(text))
+    return False
+
+
 def load_exactly(raw: bytes) -> Any:
     """Parse so that `dump` gives every value back: integers of any size, and lone surrogates."""
     try:
@@ -99,10 +112,11 @@ def dump(value: Any) -> bytes:
 
 def portable(value: Json) -> Json:
     """The same object, with nothing in it that other modules could not encode."""
-    try:
-        orjson.dumps(value)
-    except orjson.JSONEncodeError:
-        return dict(orjson.loads(_without_lone_surrogates(dump(value))))
+    if _is_portable(value):
+        return value
+    value = dict(load_request(dump(value)))
+    if not _is_portable(value):
+        raise LimitError(f"A call's arguments are nested more than {MAX_ARGUMENT_NESTING} levels deep.")
     return value
 
 
@@ -138,6 +152,28 @@ def replace(node: Json, new: Json) -> None:
     node.update(new)
 
 
+def _is_portable(value: Any) -> bool:
+    # Starting this far down, orjson checks the depth too, at no further cost.
+    for _ in range(_DEEPEST_DUMP - MAX_ARGUMENT_NESTING):
+        value = [value]
+    try:
+        orjson.dumps(value)
+    except orjson.JSONEncodeError:
+        return False
+    return True
+
+
+def _number(text: str) -> Any:
+    """A number as orjson reads it, or its text if no float holds it. Python clients also write `NaN`."""
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError:
+        return text
+
+
+_load_any_number = partial(json.loads, parse_int=_number, parse_float=_number, parse_constant=_number)
+
+
 def _without_lone_surrogates(raw: bytes) -> bytes:
     return _SURROGATES.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], raw)
 
@@ -149,7 +185,7 @@ def _kept_every_key(raw: bytes, value: Any) -> bool:
 
 def _load_warily(text: str, *, arguments: bool) -> Any:
     try:
-        return _vetted(json.loads(text, object_pairs_hook=_object), 1, arguments)[0]
+        return _vetted(_load_any_number(text, object_pairs_hook=_object), 1, arguments)[0]
     except RecursionError:
         raise _too_deep() from None
 

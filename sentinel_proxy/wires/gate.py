@@ -53,11 +53,6 @@ class Gate:
         return len(joined(self._reader.texts[: self._flowed_pieces]))
 
     @property
-    def response_id(self) -> str:
-        """The id under which the provider keeps this reply, as soon as it is known."""
-        return self._reader.id
-
-    @property
     def holding(self) -> bool:
         """Bytes are being held back."""
         return bool(self._held) or (not self._aborted and self._framing is not None and self._framing.pending)

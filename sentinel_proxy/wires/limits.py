@@ -16,4 +16,7 @@ MAX_REQUEST_NESTING = 1024
 """orjson's own limit, so it costs nothing to enforce."""
 
 MAX_RESPONSE_NESTING = 256
-"""In an event, and in a call's arguments."""
+"""In an event."""
+
+MAX_ARGUMENT_NESTING = 200
+"""In a call's arguments. Other modules put them into documents of their own, which orjson must still write."""

@@ -168,9 +168,9 @@ def test_what_could_hide_a_call_is_refused(body):
 
 def test_a_rewrite_keeps_large_integers_and_lone_surrogates():
     body = b"".join(FORMATS["anthropic"].response(REPLY, False))
-    body = body.replace(b'"command":"ls', b'"n":123456789012345678901234567890,"command":"\\ud83dls')
+    body = body.replace(b'"command":"ls', b'"n":%b,"command":"\\ud83dls' % (b"7" * 400))
     passage = through(request_for("anthropic", False), [body], Ruling({1: None}))
-    assert b'"n":123456789012345678901234567890,"command":"\\ud83dls' in passage.body
+    assert b'"n":%b,"command":"\\ud83dls' % (b"7" * 400) in passage.body
     assert orjson.loads(orjson.dumps(passage.reply.calls[0].arguments))["command"].startswith("\ufffdls")
 
 
@@ -186,6 +186,28 @@ def test_deep_nesting_is_refused(depth):
         through(request_for("chat", False), [b'{"choices":[],"x":' + b"[" * depth + b"]" * depth + b"}"])
 
 
+@pytest.mark.parametrize("name", ["chat", "anthropic"])
+def test_arguments_past_their_own_nesting_limit_are_refused(name):
+    def passed(depth):
+        body = b"".join(FORMATS[name].response(Reply("", (Call("c", "save", {"x": 987}),)), False))
+        return through(request_for(name, False), [body.replace(b"987", b"[" * (depth - 1) + b"1" + b"]" * (depth - 1))])
+
+    assert passed(200).reply.calls[0].flaw == ""
+    with pytest.raises(LimitError, match="nested more than 200"):
+        passed(201)
+
+
+@pytest.mark.parametrize("name", ["chat", "anthropic"])
+@pytest.mark.parametrize("number", ["7" * 400, "7" * 5000, "1e999", "NaN"], ids=lambda number: number[:5])
+def test_a_number_that_no_float_holds_is_read_as_its_text_and_passes_untouched(name, number):
+    wire, reply = FORMATS[name], Reply("", (Call("c", "factor", {"n": 987}),))
+    body = b"".join(wire.response(reply, False)).replace(b"987", number.encode())
+    passage = through(request_for(name, False), [body])
+    assert (passage.body, passage.reply.calls) == (body, (Call("c", "factor", {"n": number}),))
+    history = wire.request([Text("user", "Hi"), reply]).replace(b"987", number.encode())
+    assert wires.read("POST", "/llm", history).conversation.turns[-1].calls == passage.reply.calls
+
+
 @pytest.mark.parametrize("limit", ["MAX_EVENTS", "MAX_RESPONSE_BYTES"])
 def test_an_endless_response_is_refused(monkeypatch, limit):
     monkeypatch.setattr(gate_module, limit, 50)
@@ -198,7 +220,7 @@ def test_on_a_socket_each_chunk_is_one_frame():
     request = wires.read_frame("/v1/responses", wire.request([Text("user", "Hi")], type="response.create"))
     gate, frames = request.gate(""), [b'{"type":"codex.rate_limits"}', *map(orjson.dumps, wire.events(REPLY))]
     out = [frame for each in frames for frame in gate.feed(each)]
-    assert gate.response_id == gate.reply.id == "resp_mock"
+    assert gate.reply.id == "resp_mock"
     assert [orjson.loads(frame)["type"] for frame in gate.keep_alive()] == ["keepalive"]
     out += gate.release(Ruling({1: STAND_IN}, NOTICE))
     streamed = through(request_for("responses"), wire.response(REPLY, True), Ruling({1: STAND_IN}, NOTICE))

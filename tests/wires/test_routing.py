@@ -65,6 +65,11 @@ def test_other_traffic_is_not_read(path, document):
     assert wires.read("POST", path, orjson.dumps(document)) is None
 
 
+def test_only_the_end_of_a_path_makes_it_a_token_count():
+    assert wires.read("POST", "/serving-endpoints/cost-estimates/invocations", body_of("chat")).generates
+    assert not wires.read("POST", "/v1/tokenizers/estimate-token-count", body_of("chat")).generates
+
+
 def test_only_json_posts_are_buffered_elsewhere():
     assert not wires.may_be_model("POST", "/upload", "application/octet-stream")
     assert not wires.may_be_model("GET", "/v1/chat/completions", "application/json")

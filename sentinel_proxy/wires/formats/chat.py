@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator
 from typing import Any
 
 from sentinel_proxy.conversation import Json, Reply
-from sentinel_proxy.wires.documents import listed, string
+from sentinel_proxy.wires.documents import is_object, listed, string
 from sentinel_proxy.wires.drafts import Draft
 from sentinel_proxy.wires.framings.base import Framing
 from sentinel_proxy.wires.framings.sse import ServerSentEvents
@@ -80,14 +80,15 @@ class ChatReader(MessageReader):
         """The call that a piece belongs to. Some servers give parallel calls one index, or none."""
         call_id, index = string(node.get("id")), node.get("index")
         slot = choice, "legacy" if node is message.get("function_call") else index or 0
-        named = (node.get("function") or node.get("custom") or node).get("name")
+        body = node.get("function") or node.get("custom") or node
+        named = body.get("name")
         draft = self._latest.get(slot)
         if whole:
             draft = self._by_id.get((choice, call_id)) if call_id else None
         elif draft and call_id and draft.id and call_id != draft.id:
             draft = self._by_id.get((choice, call_id)) if index is None else None if named else draft
-        elif draft and named and index is None and not call_id and slot[1] != "legacy":
-            draft = None
+        elif draft and named and not call_id and slot[1] != "legacy":
+            draft = None if index is None or _both_whole(draft, body.get("arguments")) else draft
         if draft is None:
             draft = self.draft(len(self.drafts), node)
             self._choices[draft] = choice
@@ -140,6 +141,11 @@ class ChatReader(MessageReader):
 
     def _chunk(self, delta: Json) -> Json:
         return {**self._head, "choices": [{"index": 0, "delta": delta, "finish_reason": None}]}
+
+
+def _both_whole(draft: Draft, piece: Any) -> bool:
+    """The call came in one piece, and so does another."""
+    return len(draft.pieces) == 1 and all(is_object(string(each)) for each in (piece, draft.pieces[0]))
 
 
 def _messages(choice: Json) -> Iterator[tuple[Json, bool]]:

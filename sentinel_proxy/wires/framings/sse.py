@@ -4,7 +4,7 @@ import re
 
 from sentinel_proxy.conversation import Json
 from sentinel_proxy.errors import UnreadableError
-from sentinel_proxy.wires.documents import dump, load_events
+from sentinel_proxy.wires.documents import dump, is_object
 from sentinel_proxy.wires.framings.base import DONE, Events, Framing
 
 _BLANK_LINE = re.compile(rb"(?>\r\n|\r|\n){2}")
@@ -89,10 +89,4 @@ class ServerSentEvents(Framing):
 
 
 def _is_object(payload: bytes) -> bool:
-    if not payload.rstrip().endswith(b"}"):
-        return False
-    try:
-        [value] = load_events([payload])
-    except ValueError:
-        return False
-    return isinstance(value, dict) and bool(value)
+    return is_object(payload.decode(errors="replace"))

@@ -17,6 +17,23 @@ def test_calls_with_one_index_or_none_are_told_apart(index):
     assert sent == [[WIRE.call(HARMLESS) | {"index": 0}], [WIRE.call(STAND_IN) | {"index": 1}]]
 
 
+@pytest.mark.parametrize("together", [True, False])
+def test_whole_calls_with_one_index_and_no_id_are_told_apart(together):
+    calls = tuple(Call("", call.name, call.arguments) for call in (HARMLESS, HARMFUL))
+    nodes = [WIRE.call(call) | {"index": 0} for call in calls]
+    events = [WIRE.chunk({"tool_calls": group}) for group in ([nodes] if together else [nodes[:1], nodes[1:]])]
+    passage = pass_events("chat", events, Ruling({1: None}))
+    assert passage.reply.calls == calls
+    assert b"ls -l" in passage.body and b"rm -rf" not in passage.body
+
+
+def test_a_name_repeated_with_each_piece_continues_the_call():
+    pieces = ['{"command": "echo {}', "{}", '"}']
+    nodes = [{"index": 0, "function": {"name": "bash", "arguments": piece}} for piece in pieces]
+    passage = pass_events("chat", [WIRE.chunk({"tool_calls": [node]}) for node in nodes])
+    assert passage.reply.calls == (Call("", "bash", {"command": "echo {}{}"}),)
+
+
 def test_interleaved_calls():
     first, second = (list(WIRE.events(Reply("", (call,))))[1:-1] for call in (HARMLESS, HARMFUL))
     for event in second:

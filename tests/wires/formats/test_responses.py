@@ -62,6 +62,12 @@ def test_copies_that_differ_are_ambiguous(kind):
     assert b"rm -r" not in passage.body
 
 
+def test_an_empty_object_in_the_opening_item_is_no_copy():
+    events = WIRE.events(Reply("", (HARMLESS,)))
+    next(event for event in events if event["type"] == "response.output_item.added")["item"]["arguments"] = "{}"
+    assert pass_events("responses", events).reply.calls == (HARMLESS,)
+
+
 def test_a_call_only_in_the_last_event_is_held():
     events = WIRE.events(Reply("Hi.", (HARMLESS,)))
     events[-1]["response"] = WIRE.whole(Reply("Hi.", (HARMFUL, HARMLESS)))

@@ -65,7 +65,9 @@ def take_call(draft: Draft, item: Json, *, opening: bool) -> None:
         draft.copies.clear()
     draft.skeleton = opening
     name = item.get("name") if named else item["type"].removesuffix("_call")
-    draft.identify(item.get("call_id") or item.get("id"), name, arguments_of(item))
+    arguments = arguments_of(item)
+    # Some gateways open a function's call with an empty object, where OpenAI has an empty string.
+    draft.identify(item.get("call_id") or item.get("id"), name, None if opening and arguments == "{}" else arguments)
 
 
 def call_item(call: Call, original: Json) -> Json:
