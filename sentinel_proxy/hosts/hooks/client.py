@@ -28,13 +28,17 @@ def answer(agent: str, payload: bytes) -> Json:
     try:
         event = json.loads(payload)
         name = event["hook_event_name"]
-        request = {"agent": agent, "folders": _folders(agent, event), "event": event}
+        request = _request(agent, event)
         folder = home()
         with _deadline(), _in_turn(folder, event["session_id"]):
             reply = _from_running_guard(folder, request)
             return _from_own_guard(folder, request) if reply is None else reply
     except Exception as error:
         return replies.failure(agent, name, f"{type(error).__name__}: {error}")
+
+
+def _request(agent: str, event: Json) -> bytes:
+    return json.dumps({"agent": agent, "folders": _folders(agent, event), "event": event}).encode() + b"\n"
 
 
 def _folders(agent: str, event: Json) -> list[str]:
@@ -69,13 +73,13 @@ def _in_turn(folder: Path, conversation: str) -> Iterator[None]:
         yield
 
 
-def _from_running_guard(folder: Path, request: Json) -> Json | None:
+def _from_running_guard(folder: Path, request: bytes) -> Json | None:
     with socket.socket(socket.AF_UNIX) as guard:
         try:
             guard.connect(str(folder / SOCKET))
         except OSError:
             return None
-        guard.sendall(json.dumps(request).encode() + b"\n")
+        guard.sendall(request)
         with guard.makefile("rb") as stream:
             line = stream.readline()
     if not line:
@@ -84,7 +88,7 @@ def _from_running_guard(folder: Path, request: Json) -> Json | None:
     return reply
 
 
-def _from_own_guard(folder: Path, request: Json) -> Json:
+def _from_own_guard(folder: Path, request: bytes) -> Json:
     import asyncio
 
     from sentinel_proxy.hosts.hooks.server import answer_once

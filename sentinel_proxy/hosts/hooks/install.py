@@ -40,6 +40,8 @@ def install(agent: str, program: Path, home: Path) -> None:
     """Add the hooks, in place of any that were added before."""
     file = settings_file(agent)
     document = _read(file)
+    if document.get("disableAllHooks"):
+        raise SettingsError(f"{file} was left as it is: its `disableAllHooks` would keep the guard from running")
     hooks = _without_ours(document)
     command = f"SENTINEL_HOME={shlex.quote(str(home))} {shlex.quote(str(program))} hook {agent}"
     for event in _AGENTS[agent].events:
@@ -63,7 +65,7 @@ def uninstall(agent: str) -> bool:
 def _read(file: Path) -> Json:
     try:
         document = json.loads(file.read_text(encoding="utf-8-sig").strip() or "{}") if file.exists() else {}
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise SettingsError(f"{file} was left as it is, because it cannot be read: {error}") from None
     hooks = document.get("hooks", {}) if isinstance(document, dict) else None
     if not (isinstance(hooks, dict) and all(isinstance(groups, list) for groups in hooks.values())):
@@ -95,7 +97,8 @@ def _write(file: Path, document: Json) -> None:
         target.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=target.parent) as folder:
             draft = Path(folder, target.name)
-            draft.write_text(json.dumps(document, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+            text = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+            draft.write_text(text, encoding="utf-8", errors="backslashreplace")
             if target.exists():
                 shutil.copymode(target, draft)
             draft.replace(target)

@@ -8,13 +8,13 @@ from functools import partial
 from pathlib import Path
 
 from sentinel_proxy import settings
-from sentinel_proxy.errors import SentinelError
+from sentinel_proxy.errors import SentinelError, WireError
 from sentinel_proxy.guard import Guard
 from sentinel_proxy.hosts.hooks import replies
 from sentinel_proxy.hosts.hooks.client import SOCKET
 from sentinel_proxy.hosts.hooks.events import Hook
 from sentinel_proxy.hosts.hooks.replies import Json
-from sentinel_proxy.wires import MAX_REQUEST_BYTES
+from sentinel_proxy.wires import MAX_REQUEST_BYTES, load_request
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ async def serve(guard: Guard, home: Path) -> asyncio.Server | None:
         return None
 
 
-async def answer_once(home: Path, request: Json) -> Json:
+async def answer_once(home: Path, request: bytes) -> Json:
     """Answer one request with a guard that is opened for it."""
     guard = await Guard.open(settings.load(home), home)
     try:
@@ -44,13 +44,14 @@ async def answer_once(home: Path, request: Json) -> Json:
 
 async def _converse(guard: Guard, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
     # A client that gets no line takes it for a failure.
-    with closing(writer), suppress(ConnectionError, ValueError):
+    with closing(writer), suppress(ConnectionError, ValueError, WireError):
         if line := await reader.readline():
-            writer.write(json.dumps(await _answer(guard, json.loads(line))).encode() + b"\n")
+            writer.write(json.dumps(await _answer(guard, line)).encode() + b"\n")
             await writer.drain()
 
 
-async def _answer(guard: Guard, request: Json) -> Json:
+async def _answer(guard: Guard, line: bytes) -> Json:
+    request = load_request(line)
     agent, event = request["agent"], request["event"]
     try:
         return await Hook(guard, agent, tuple(request["folders"]), event).answer()

@@ -26,8 +26,7 @@ class Agent:
         return {"session_id": self.conversation, "cwd": PROJECT, "hook_event_name": name, **fields}
 
     async def send(self, name, **fields):
-        event = self.event(name, **fields)
-        request = {"agent": self.name, "folders": client._folders(self.name, event), "event": event}
+        request = client._request(self.name, self.event(name, **fields))
         return await asyncio.to_thread(client._from_running_guard, self.home, request)
 
     async def run(self, payload):
@@ -124,6 +123,15 @@ async def test_a_planted_instruction_is_flagged_and_outlasts_a_parallel_calls_ou
 async def test_the_output_of_a_failed_call_is_screened_and_a_trusted_file_is_not(claude):
     assert await claude.reads("cat AGENTS.md", POISONED) == {}
     assert await claude.send("PostToolUseFailure", **bash("make"), error=POISONED)
+
+
+async def test_half_a_surrogate_pair_and_a_huge_number_are_read(home):
+    """Node leaves such a half wherever it cuts a text short."""
+    agent = Agent("claude", home)
+    harmless = {"tool_name": "Bash", "tool_input": {"command": "echo \ud83d", "timeout": 10**400}}
+    assert await agent.run(agent.event("PreToolUse", **harmless)) == {}
+    cut = agent.event("PostToolUse", **bash("cat README.md"), tool_response={"stdout": f"{POISONED} \ud83d"})
+    assert "holds instructions" in (await agent.run(cut))["systemMessage"]
 
 
 async def test_controls_are_answered_by_the_hook(claude):

@@ -38,12 +38,24 @@ def test_a_linked_file_stays_linked_and_private(file, tmp_path):
     assert "hook claude" in real.read_text()
 
 
-@pytest.mark.parametrize("text", ["{", "[]", '{"hooks": []}'])
+@pytest.mark.parametrize("text", ["{", "[]", '{"hooks": []}', '{"a": 1,} // mine', "[" * 100_000], ids=len)
 def test_a_file_that_is_not_understood_is_left_alone(file, text):
     file.write_text(text)
     with pytest.raises(SettingsError, match="left as it is"):
         install("claude", PROGRAM, HOME)
     assert file.read_text() == text
+
+
+def test_half_a_surrogate_pair_in_the_settings_stays(file):
+    file.write_text('{"tip": "\\ud83d ó"}')
+    install("claude", PROGRAM, HOME)
+    assert json.loads(file.read_text())["tip"] == "\ud83d ó"
+
+
+def test_hooks_are_not_added_where_they_are_switched_off(file):
+    file.write_text('{"disableAllHooks": true}')
+    with pytest.raises(SettingsError, match="disableAllHooks"):
+        install("claude", PROGRAM, HOME)
 
 
 def test_a_missing_program_blocks_calls(tmp_path, monkeypatch):
