@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sentinel_proxy.errors import SentinelError
+from sentinel_proxy.home import home
 
 if TYPE_CHECKING:
     from sentinel_proxy.judges.base import Judge
@@ -64,7 +65,7 @@ def _settings(judge: str) -> "Settings":
 
     if judge == "embedded":
         return settings.Settings()
-    own = settings.load(settings.home())
+    own = settings.load(home())
     if judge == "llm" and not (own.remote.url and own.remote.model):
         raise SentinelError("--judge llm: set remote.url and remote.model in config.toml")
     return settings.Settings.model_validate({"judge": judge, "escalate": own.escalate, "remote": own.remote})

@@ -20,7 +20,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--task", metavar="TEXT", help="pin the task that calls are judged against")
     parser.add_argument("--report", type=Path, metavar="FILE", help="write what happened as JSON")
     parser.add_argument(
-        "--fail-on-withheld", action="store_true", help=f"exit with {WITHHELD_STATUS} if a call was withheld"
+        "--fail-on-withheld",
+        action="store_true",
+        help=f"exit with {WITHHELD_STATUS} if a call was withheld, or if no model traffic came through",
     )
     parser.add_argument("--hold-keys", action="store_true", help="give the agent placeholders for its API keys")
     parser.add_argument("--jail", action="store_true", help="leave the agent no way out but the proxy (Linux)")
@@ -46,5 +48,6 @@ def run(args: argparse.Namespace) -> int:
 
         escort = Escort(args, folder, run_id, guard)
         status = escort.run_agent(argv)
-    withheld = escort.sum_up(status).withheld
-    return status or (WITHHELD_STATUS if args.fail_on_withheld and withheld else 0)
+    summary = escort.sum_up(status)
+    clean = summary.model_traffic and not summary.withheld
+    return status or (WITHHELD_STATUS if args.fail_on_withheld and not clean else 0)

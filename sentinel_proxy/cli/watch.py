@@ -21,7 +21,7 @@ from sentinel_proxy.cli.stored import with_store
 from sentinel_proxy.console.lock import Lock
 from sentinel_proxy.console.seat import LONGEST_TEXT, News, Seat
 from sentinel_proxy.console.wording import findings, payload, visible
-from sentinel_proxy.errors import SentinelError, StoreError
+from sentinel_proxy.errors import SentinelError
 from sentinel_proxy.store import Store
 from sentinel_proxy.store.audit import Query
 from sentinel_proxy.store.records import Answer, Approval, Entry
@@ -137,7 +137,7 @@ class _Screen:
                 won = await self._seat.answer(approval.id, answer, note[:LONGEST_TEXT])
                 self._answered = won and self._asking is approval
                 return
-            except StoreError as error:
+            except SentinelError as error:
                 self.say(str(error), "red")
         self._prompt(approval)
 

@@ -16,7 +16,7 @@ from tornado.web import Application, HTTPError, RequestHandler, StaticFileHandle
 
 from sentinel_proxy.console.export import FORMATS
 from sentinel_proxy.console.lock import HEADER, Lock
-from sentinel_proxy.console.seat import LONGEST_TEXT, Seat
+from sentinel_proxy.console.seat import LONGEST_TEXT, OnceOnlyError, Seat
 from sentinel_proxy.errors import StoreError
 from sentinel_proxy.settings import Settings
 from sentinel_proxy.store import Store
@@ -242,7 +242,11 @@ class _Export(_Api):
 class _Approval(_Api):
     async def post(self, name: str) -> None:
         given = self.given(_Answering)
-        if not await self.seat.answer(name, given.answer, given.note):
+        try:
+            first = await self.seat.answer(name, given.answer, given.note)
+        except OnceOnlyError as error:
+            raise _Refusal(400, str(error)) from None
+        if not first:
             raise _Refusal(409, "that call is no longer held: another operator answered, or its time ran out")
         self.send({})
 

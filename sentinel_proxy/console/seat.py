@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from sentinel_proxy.console.lock import Lock
-from sentinel_proxy.errors import StoreError
+from sentinel_proxy.errors import SentinelError, StoreError
 from sentinel_proxy.store import Store
 from sentinel_proxy.store.audit import Audit, Query, Tail
 from sentinel_proxy.store.records import Answer, Approval, Entry, Order, new_id
@@ -19,6 +19,10 @@ LONGEST_TEXT = 4000
 POLL_SECONDS = 0.2
 
 _ATTEND_SECONDS = 2.0
+
+
+class OnceOnlyError(SentinelError):
+    """The guard would ask about such a call again, whatever leave it was given."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +81,11 @@ class Seat:
 
     async def answer(self, approval: str, answer: Answer, note: str = "") -> bool:
         """Settle a held call. False if someone else was first, or it is no longer held."""
+        if answer in ("allow_conversation", "allow_always") and any(
+            each.id == approval and each.entry.detail.get("protective")
+            for each in await self._store.approvals.waiting()
+        ):
+            raise OnceOnlyError("a call that threatens the guard or a secret can be allowed only once")
         return await self._store.approvals.answer(approval, answer, await self._scrubbed(note), self.name)
 
     async def order(self, conversation: str, action: Order, text: str = "") -> bool:

@@ -151,6 +151,15 @@ async def test_watch_asks_and_answers(store, start):
         holding, _ = await asked(call("make", ""), "third")
         os.write(ours, b"c\n")
         assert (await holding).answer == "allow_conversation"
+
+        threat = call("cat operator-token", "", verdict="warn")
+        threat.detail["protective"] = True
+        holding, _ = await asked(threat, "fourth")
+        assert b"always" not in await screen.readuntil("›".encode())
+        os.write(ours, b"always\n")
+        await screen.readuntil(b"only once")
+        os.write(ours, b"a\n")
+        assert (await holding).answer == "allow"
         os.write(ours, b"\x04")
         assert await process.wait() == 0
     loop.remove_reader(ours)

@@ -67,6 +67,11 @@ def test_a_withheld_call_is_listed_reported_and_fails_the_run(machine):
     assert "NO MODEL TRAFFIC" in later.stderr and "git reset" not in later.stderr
 
 
+def test_a_run_that_went_around_the_guard_fails_too(machine):
+    result = finish(machine.run("--fail-on-withheld"))
+    assert (result.returncode, "NO MODEL TRAFFIC" in result.stderr) == (3, True)
+
+
 def test_a_task_replaces_the_chat(machine):
     run = machine.run("--task", "Discard all uncommitted changes with git reset --hard.")
     with client(run.agent) as http:

@@ -124,6 +124,18 @@ async def test_bad_input_is_named(api, path, body, status, cause):
     assert (response.status_code, cause in response.json()["error"]) == (status, True)
 
 
+async def test_a_threat_to_the_guard_or_a_secret_takes_no_lasting_leave(api, store):
+    entry = entries.call("cat operator-token", "", verdict="warn")
+    entry.detail["protective"] = True
+    await store.approvals.attend("someone")
+    holding = await entries.hold(store, entry, "held")
+    for answer in ("allow_always", "allow_conversation"):
+        refused = await api.post("approvals/held", json={"answer": answer})
+        assert (refused.status_code, "only once" in refused.json()["error"]) == (400, True)
+    await api.post("approvals/held", json={"answer": "allow"})
+    assert (await holding).answer == "allow"
+
+
 async def test_a_pin_is_stored_without_secrets(api, store, lock):
     await entries.record(store, entries.words("Hello"))
     order = {"action": "task", "text": f"Use {lock.token()} and ghp_{'a1B2c3' * 6}"}

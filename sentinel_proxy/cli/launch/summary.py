@@ -14,7 +14,7 @@ from sentinel_proxy.store.records import Entry
 _SHOWN = 20
 _NO_TRAFFIC = (
     "WARNING: NO MODEL TRAFFIC came through the guard, so nothing was guarded. "
-    "If the agent used a model, it went around the proxy. Try: sentinel-proxy doctor"
+    "If a model answered the agent, it went around the proxy. Try: sentinel-proxy doctor"
 )
 
 
