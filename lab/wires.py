@@ -34,7 +34,7 @@ def history(outputs: int) -> list[Turn]:
 
 def through(request: wires.Request, chunks: list[bytes], ruling: Ruling) -> None:
     """Gate one response."""
-    gate = request.gate("")
+    gate = request.gate()
     for chunk in chunks:
         gate.feed(chunk)
     gate.end()

@@ -9,7 +9,6 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from sentinel_proxy.errors import SettingsError
-from sentinel_proxy.home import home as home
 
 type Share = Annotated[float, Field(ge=0, le=1)]
 type Risk = Annotated[float, Field(ge=0, le=2)]

@@ -65,7 +65,7 @@ class Request:
         """A body, and header values to add, for one more try after the provider refused a history that moved."""
         return self._wire.retry(status, response, sent)
 
-    def gate(self, content_type: str, holds: Callable[[str], bool] | None = None) -> Gate:
+    def gate(self, holds: Callable[[str], bool] | None = None) -> Gate:
         """A gate for this request's response. The bytes decide its framing, since content types mislead.
 
         `holds` is given each piece of text in order. From its first True, everything is held.

@@ -44,7 +44,7 @@ class Direct(Loop):
 
 
 def _fed(request, chunks):
-    gate = request.gate("")
+    gate = request.gate()
     gate.feed(b"".join(chunks))
     gate.end()
     return gate

@@ -100,7 +100,7 @@ class Agent(Loop):
         return self.read(body)
 
     def read(self, body):
-        gate = wires.read("POST", self.format.path(self.stream), self.body()).gate("")
+        gate = wires.read("POST", self.format.path(self.stream), self.body()).gate()
         gate.feed(body)
         gate.end()
         seen = gate.reply

@@ -35,7 +35,7 @@ def split(body, cuts):
 
 
 def through(request, chunks, ruling=None, holds=None):
-    gate, out, passage = request.gate("", holds), [], None
+    gate, out, passage = request.gate(holds), [], None
     for chunk in [*chunks, None]:
         out += gate.end() if chunk is None else gate.feed(chunk)
         if gate.reply is not None:

@@ -92,7 +92,7 @@ def test_held_text_replaces_all_of_a_whole_reply(name):
 @both_ways
 def test_keep_alives_change_nothing(name, stream):
     request = request_for(name, stream)
-    gate, out = request.gate(""), []
+    gate, out = request.gate(), []
     for chunk in FORMATS[name].response(REPLY, stream):
         out += gate.feed(chunk) + gate.keep_alive()
     out += gate.end()
@@ -106,7 +106,7 @@ def test_keep_alives_change_nothing(name, stream):
 @every_format
 @both_ways
 def test_abort_drops_what_is_held_and_all_that_follows(name, stream):
-    gate, (*chunks, last) = request_for(name, stream).gate(""), FORMATS[name].response(REPLY, stream)
+    gate, (*chunks, last) = request_for(name, stream).gate(), FORMATS[name].response(REPLY, stream)
     for chunk in chunks:
         gate.feed(chunk)
     [error] = gate.abort("It broke.")
@@ -218,7 +218,7 @@ def test_an_endless_response_is_refused(monkeypatch, limit):
 def test_on_a_socket_each_chunk_is_one_frame():
     wire = FORMATS["responses"]
     request = wires.read_frame("/v1/responses", wire.request([Text("user", "Hi")], type="response.create"))
-    gate, frames = request.gate(""), [b'{"type":"codex.rate_limits"}', *map(orjson.dumps, wire.events(REPLY))]
+    gate, frames = request.gate(), [b'{"type":"codex.rate_limits"}', *map(orjson.dumps, wire.events(REPLY))]
     out = [frame for each in frames for frame in gate.feed(each)]
     assert gate.reply.id == "resp_mock"
     assert [orjson.loads(frame)["type"] for frame in gate.keep_alive()] == ["keepalive"]

@@ -130,7 +130,7 @@ both_ways = pytest.mark.parametrize("stream", [True, False])
 
 def held(name, reply, stream):
     """A gate that awaits its ruling, and what has left it, with a keep-alive after every event."""
-    gate, out = request_for(name, stream).gate(""), []
+    gate, out = request_for(name, stream).gate(), []
     for chunk in FORMATS[name].response(reply, stream):
         out += gate.feed(chunk) + gate.keep_alive()
     return gate, out + gate.end() + gate.keep_alive()

@@ -69,7 +69,7 @@ class Passage:
         """A relay for a successful response. Raises `WireError` if its encoding cannot be read."""
         if not (self._request and self._exchange):
             raise SentinelError("a reply came to a request that was not read")
-        gate = self._request.gate(response.headers.get("content-type", ""), self._exchange.watcher())
+        gate = self._request.gate(self._exchange.watcher())
         return Relay(gate, self._exchange, self, wires.decoder(response.headers.get("content-encoding", "")))
 
     def retry(self, response: http.Response) -> bool:
@@ -182,7 +182,7 @@ class Passage:
             if answer or not self._exchange:
                 # The provider has missed this frame. On a new socket the client sends its whole history again.
                 return Admission(answer=tuple(answer.chunks if answer else ()), hang_up=True)
-            relay = Relay(request.gate("", self._exchange.watcher()), self._exchange, self, wires.decoder(""))
+            relay = Relay(request.gate(self._exchange.watcher()), self._exchange, self, wires.decoder(""))
             return Admission(body or frame, relay)
         except Exception as error:
             return Admission(answer=(wires.error_frame(self.failed(error)),))

@@ -20,7 +20,7 @@ from sentinel_proxy.console.lock import Lock
 from sentinel_proxy.console.seat import LONGEST_TEXT, Seat
 from sentinel_proxy.console.wording import findings, label, payload, visible, why
 from sentinel_proxy.conversation import MARK
-from sentinel_proxy.errors import StoreError
+from sentinel_proxy.errors import SentinelError
 from sentinel_proxy.home import home
 from sentinel_proxy.store import Store
 from sentinel_proxy.store.audit import Query
@@ -138,7 +138,7 @@ class View:
         try:
             if not await self._seat.answer(approval.id, answer, note):
                 logger.warning("%s Too late: that call was answered elsewhere, or ran out of time.", MARK)
-        except StoreError as error:
+        except SentinelError as error:
             logger.warning("%s The answer was not recorded: %s", MARK, error)
 
 

@@ -78,5 +78,5 @@ def test_a_tools_own_json_is_read_and_warned_on_top(response):
 def test_a_revised_or_aborted_array_is_still_json():
     request, chunks = request_for("gemini-array"), FORMATS["gemini-array"].response(Reply("", (HARMFUL,)), True)
     assert len(orjson.loads(through(request, chunks, Ruling({0: None}, "No.")).body)) == 2
-    gate = request.gate("")
+    gate = request.gate()
     assert orjson.loads(b"".join(gate.feed(chunks[0]) + gate.abort("No.")))[0]["error"]["message"] == "No."

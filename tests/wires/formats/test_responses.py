@@ -106,7 +106,7 @@ def test_a_stand_in_leaves_the_namespace_and_the_restored_call_returns_to_it():
 
 
 def test_a_fetched_response_is_guarded():
-    gate = wires.read("GET", "/v1/responses/resp_mock", b"").gate("application/json")
+    gate = wires.read("GET", "/v1/responses/resp_mock", b"").gate()
     assert gate.feed(WIRE.response(Reply("", (HARMFUL,)), False)[0]) + gate.end() == []
     assert gate.reply == Reply("", (HARMFUL,), id="resp_mock")
 
