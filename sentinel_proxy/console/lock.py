@@ -11,6 +11,9 @@ from sentinel_proxy.errors import SettingsError
 
 HEADER = "x-sentinel-operator"
 
+_PREFIX = "sntl_op_"
+"""By this the scrubber knows the token wherever it turns up."""
+
 
 class Lock:
     """Closed while the token's file is missing, empty or unreadable."""
@@ -24,7 +27,7 @@ class Lock:
             return
         try:
             with tempfile.NamedTemporaryFile("w", dir=self.file.parent) as draft, suppress(FileExistsError):
-                print(secrets.token_hex(24), file=draft, flush=True)
+                print(_PREFIX + secrets.token_hex(24), file=draft, flush=True)
                 # Of two guards that start together the first wins, and neither sees a half-written file.
                 os.link(draft.name, self.file)
         except OSError as error:

@@ -25,9 +25,10 @@ class Naming(IntEnum):
 
     SETTING = 0  # `TOKEN_URL`, `AWS_REGION`: something public
     NOTHING = 1
-    PERHAPS = 2  # `sort_key`, `token`: programs use these words for other things too
-    SECRET = 3
-    PASSWORD = 4  # chosen by a person, so it may look like anything
+    RELATED = 2  # `VAULT_SECRET_ID`, `AUTH_HEADER`: a variable beside a secret, which may be one too
+    PERHAPS = 3  # `sort_key`, `token`: programs use these words for other things too
+    SECRET = 4
+    PASSWORD = 5  # chosen by a person, so it may look like anything
 
 
 def _one_of(words: str) -> str:
@@ -43,10 +44,16 @@ _SETTINGS = _one_of("""
     database schema queue topic profiles? namespace
 """)
 _KEY_KINDS = "api access secret private signing encryption master license service account auth app admin client deploy"
+_SETTING = re.compile(rf"\b{_SETTINGS}$")
+_NO_SECRET = re.compile(
+    r"(?!.*(?:secret|passw|private))"
+    r"(?:.*\b(?:public|publishable|pub keys?)\b"
+    rf"|(?!.*\b{_one_of(_KEY_KINDS)}\b).*\b(?:page|next|continuation|cursor|idempotency)\b)"
+)
+"""Keys that are meant to be seen, and tokens that only mark a place in a list."""
 _NAMINGS = tuple(
     (re.compile(pattern), naming)
     for pattern, naming in (
-        (rf"\b{_SETTINGS}$|\b(?:public|publishable|pub|page|next|continuation|cursor|idempotency)\b", Naming.SETTING),
         (r"passw|passphrase|\wpass\b(?<!bypass)(?<!compass)|\w (?:pass|pwd)$", Naming.PASSWORD),
         (
             rf"secret(?!ar)|credential|{_one_of(_KEY_KINDS)} ?keys?\b|\w ?token\b|auth\b|\bauthorization$",
@@ -56,7 +63,7 @@ _NAMINGS = tuple(
     )
 )
 _STAND_IN = re.compile(
-    r"(?i)^(?:[<\[{(%]|\$[{(]|\$[a-z_]+$|(?-i:\$[A-Z_0-9]+$)|your|process\.env|os\.environ)"
+    r"(?i)^(?:[<\[{(%](?!(?:[^\s\d\"',]*+\d++){2})|\$[{(]|\$[a-z_]+$|(?-i:\$[A-Z_0-9]+$)|your|process\.env|os\.environ)"
     r"|\$[{(]|`.+`|\{\{|\{\w*\}|%s|\.\.\.|…|\*\*\*|xxxx|redacted|placeholder|change[_-]?(?:me|this|it)|replace[_-]?(?:me|with)"
     r"|[_-]here$|^(.)\1+$"
 )
@@ -91,6 +98,10 @@ def naming(name: str) -> Naming:
     """What this name, of at most a line's length, says of its value."""
     words = " ".join(words_of(name))
     found = next((naming for pattern, naming in _NAMINGS if pattern.search(words)), Naming.NOTHING)
+    if _NO_SECRET.match(words):
+        return Naming.SETTING
+    if _SETTING.search(words):
+        return Naming.RELATED if found > Naming.NOTHING and name.isupper() else Naming.SETTING
     return Naming.SECRET if found is Naming.PERHAPS and name.isupper() else found
 
 
@@ -108,9 +119,9 @@ def is_stand_in(value: str) -> bool:
 def grade(name: str, value: str, *, literal: bool, in_secret_file: bool = False) -> Grade:
     """Grade a named value. `literal` says that it cannot be an expression in a program."""
     named, sample = naming(name[-80:]), value[:200]
-    if len(value) < SHORTEST or (named < Naming.PERHAPS and not in_secret_file):
+    if len(value) < SHORTEST or (named < Naming.RELATED and not in_secret_file):
         return Grade.HARMLESS
-    if is_stand_in(value) or _PUBLIC.fullmatch(sample):
+    if is_stand_in(value) or _is_public(sample):
         return Grade.HARMLESS
     wordy = _is_wordy(sample)
     if in_secret_file:
@@ -119,12 +130,17 @@ def grade(name: str, value: str, *, literal: bool, in_secret_file: bool = False)
     chosen = named is Naming.PASSWORD and _PASSPHRASE.fullmatch(sample) is not None
     if not (literal or chosen) and (wordy or (_REFERENCE.fullmatch(sample) and not looks_random(value))):
         return Grade.HARMLESS
-    if named is Naming.PERHAPS:
+    if named <= Naming.PERHAPS:
         return Grade.HIDDEN if looks_random(value) and " " not in value else Grade.HARMLESS
     if " " in value:
         return Grade.HIDDEN if named is Naming.PASSWORD else Grade.HARMLESS
     guessable = (wordy and not chosen) or (_MADE_UP.search(sample) and not looks_random(value))
     return Grade.HIDDEN if guessable else Grade.GUARDED
+
+
+def _is_public(value: str) -> bool:
+    # One base64 key in 64 starts like a path.
+    return _PUBLIC.fullmatch(value) is not None and not (value.replace("/", "").isalnum() and looks_random(value))
 
 
 def _is_wordy(value: str) -> bool:
@@ -135,6 +151,6 @@ def _is_wordy(value: str) -> bool:
 def _grade_in_file(named: Naming, value: str, wordy: bool) -> Grade:
     if named >= Naming.PERHAPS:
         return Grade.QUIET if wordy and len(value) < 12 else Grade.GUARDED
-    if named is Naming.SETTING or (wordy and " " not in value and len(value) < 14):
+    if named is not Naming.NOTHING or (wordy and " " not in value and len(value) < 14):
         return Grade.QUIET if looks_random(value) else Grade.HARMLESS
     return Grade.QUIET if wordy or " " in value or value.isdigit() else Grade.GUARDED

@@ -29,6 +29,7 @@ _ENDINGS = ("com", "io", "ai")
 _GENERIC = re.compile(
     r"api|app|db|database|key|token|secret|pass\w*|auth\w*|access|private|client|admin|jwt|session|my|prod|dev|next"
     r"|vite|react|x|deploy|service|master|root|user|refresh|bearer|credentials?|env|smtp|mail|signing|encryption"
+    r"|operator"
 )
 _ADDRESS = re.compile(rb"(?<![\w-])([A-Za-z][\w-]{0,80}+)[\"']? ?[=:] ?[\"']?https://([\w.-]{1,200})")
 _SIGNING_IN = re.compile(

@@ -151,7 +151,7 @@ def _bytes(text: str) -> bytes:
 
 def _in_variable(name: str, text: str) -> Iterator[tuple[Sighting, bytes]]:
     data = _bytes(text)
-    if naming(name) >= Naming.PERHAPS and (graded := grade(name, text, literal=True, in_secret_file=True)):
+    if naming(name) >= Naming.RELATED and (graded := grade(name, text, literal=True, in_secret_file=True)):
         yield Sighting(name, 0, len(data), graded), data
     elif b"://" in data:
         for sighting in sightings.anywhere(data):

@@ -43,6 +43,7 @@ _PREFIXES = {
     "vault": "hvs.",
     "linear": "lin_api_",
     "docker": "dckr_pat_",
+    "operator": "sntl_op_",
 }
 """By issuer, what stands before a random tail in tokens that detect-secrets does not know."""
 _PREFIXED = [

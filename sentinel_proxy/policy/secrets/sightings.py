@@ -23,15 +23,23 @@ class Sighting(NamedTuple):
     """The host that it signs in to, where the text says so."""
 
 
-_SIGN = rb"""(?:\\?["'])?\]?[ \t]{0,40}+(?P<sign>:=|=>|=(?!=)|:(?!:)|>(?=[^<\s]{8,200}</))[ \t]{0,40}+"""
+_SIGN = (
+    rb"""(?:\\?["'])?\]?[ \t]{0,40}+(?P<sign>[:?]=|=>|=(?!=)|>(?=[^<\s]{8,200}</)"""
+    rb"""|: [\w&\[\]]{1,30}+ =(?= ["'])|:(?!:)"""  # with a type, or without
+    rb"""|,?\s{0,40}+\\?["']?value\\?["']?[:=]"""  # a pair of name and value, as in a container's settings
+    rb""")[ \t]{0,40}+(?:(?:[br]|"{2}|'{2})(?=["']))?"""
+)
+_BESIDE = rb"""["']?(?:, ?| |: [>|]-?\s{1,40}+)["']?(?P<beside>\w[\w+/=.~-]{15,4096}+)"""
+"""A value that only follows its name, as an argument does."""
 _VALUE = (
     rb"""(?:\\"(?P<escaped>[^"\\\n]{8,4096}+)\\"|"(?P<double>(?:[^"\\\n]|\\.){8,4096}+)"|'(?P<single>[^'\n]{8,4096}+)'"""
     rb"""|(?P<bare>(?:[^\s"'`\\&;,]|[&;,](?![\w-]{1,40}+=)){8,4096}+))"""
 )
 _CLUES = (b"key", b"token", b"secret", b"pass", b"pwd", b"credential", b"auth")
-_ASSIGNMENTS = [re.compile(clue + rb"(?P<tail>[\w-]{0,40}+)" + _SIGN + _VALUE) for clue in _CLUES]
+_ASSIGNMENTS = [re.compile(rb"%b(?P<tail>[\w-]{0,40}+)(?:%b%b|%b)" % (clue, _SIGN, _VALUE, _BESIDE)) for clue in _CLUES]
 _OPTION = re.compile(rb"--(?P<name>[a-z-]{0,20}(?:password|token|secret|api-key)) (?!-)" + _VALUE)
 _ENTRY = re.compile(rb"(?<![\w.-])(?P<name>[A-Za-z_][\w.-]{0,80}+)" + _SIGN + rb"(?!//)" + _VALUE)
+_WHOLE_LINE = re.compile(rb"(?<![\w.-])(\w{1,80}+)=(?![\"'])((?:[^\s\\]|\\(?![rn])| (?![ #]|\w{1,80}+=)){8,200}+)")
 _SEARCH_HIT = re.compile(
     rb"(?P<file>\.env(?:\.\w{1,20})?):(?:\d{1,6}:)?(?:export )?(?P<name>\w{1,80}+)(?==)" + _SIGN + _VALUE
 )
@@ -42,6 +50,11 @@ _CODE = re.compile(rb"[&*!(\[]*[A-Za-z_$][\w$.:?>-]*+(?:[(\[{]|<(?!/))")
 _PUNCTUATION = re.compile(rb"[(){}\[\],].")
 _END_OF_BARE = re.compile(rb"</|[,;:>)\]}.]{1,8}$")
 _SCHEMES = [re.compile(word + rb"[ \t]{1,8}([\w.~+/-]{8,}+=*)") for word in (b"bearer", b"basic", b": token")]
+_URL_TOKEN = re.compile(rb"://([\w-]{16,200}+)@")
+_SHORT_OPTIONS = (
+    re.compile(rb"mysql\w{0,8}+ [^\n|;&]{0,200}?(?<= )-p[\"']?([^\s\"']{8,200})"),
+    re.compile(rb"sshpass -p ?[\"']?([^\s\"']{8,200})"),
+)
 _URL_PASSWORD = re.compile(rb"://[^\s:/@]{0,100}+:([^\s/\"']{8,200})@([\w.-]{1,200})")
 _LOGIN = re.compile(rb" (?:-u|--user)[ =]?[\"']?[\w.@-]{1,100}+:(?!//)([^\s\"']{8,200})")
 _KEY_BLOCK = re.compile(
@@ -75,10 +88,10 @@ def anywhere(data: bytes) -> Iterator[Sighting]:
         while found:
             before = data[max(0, found.start() - 40) : found.start()]
             name = data[found.start() - len(before) + len(before.rstrip(_NAME_BYTES)) : found.end("tail")].decode()
-            if naming(name) >= Naming.PERHAPS:
-                yield from _named(name, found, data)
-            # A quoted value may hold assignments of its own.
-            found = pattern.search(lower, found.end() if found["bare"] else found.end("sign"))
+            if naming(name) >= Naming.RELATED:
+                yield from (_beside if found["beside"] else _named)(name, found, data)
+            # A quoted value may hold assignments of its own, and what stands beside a name may be another name.
+            found = pattern.search(lower, found.end() if found["bare"] else max(found.end("sign"), found.end("tail")))
     for found in _SEARCH_HIT.finditer(data):
         if is_secret_file(found["file"].decode()):
             yield from _named(found["name"].decode(), found, data, in_secret_file=True)
@@ -89,8 +102,11 @@ def anywhere(data: bytes) -> Iterator[Sighting]:
             yield from _after_scheme(found, data)
     for found in _URL_PASSWORD.finditer(data):
         yield from _password(found, found[2].decode())
-    for found in _LOGIN.finditer(data):
-        yield from _password(found) if not found[1].isdigit() else ()
+    for found in _URL_TOKEN.finditer(data):
+        yield from [Sighting("login", *found.span(1), Grade.QUIET)] if looks_random(found[1].decode()) else ()
+    for pattern in (_LOGIN, *_SHORT_OPTIONS):
+        for found in pattern.finditer(data):
+            yield from _password(found) if not found[1].isdigit() else ()
     for found in _KEY_BLOCK.finditer(data):
         yield Sighting("private key", *found.span(), Grade.HIDDEN)
         lines = list(_KEY_LINE.finditer(data, *found.span()))
@@ -103,6 +119,12 @@ def in_secret_file(data: bytes, file: str) -> Iterator[Sighting]:
     for found in _ENTRY.finditer(data):
         if found["sign"] == b"=" or ".env" not in file:
             yield from _named(found["name"].decode(), found, data, in_secret_file=True)
+    # Loaders of these files take the rest of a line, with its spaces, quotes and backslashes.
+    for found in _WHOLE_LINE.finditer(data) if ".env" in file else ():
+        name, value = found[1].decode(), found[2].rstrip()
+        if naming(name) >= Naming.SECRET:
+            graded = grade(name, value.decode(errors="replace"), literal=True, in_secret_file=True)
+            yield from [Sighting(name, found.start(2), found.start(2) + len(value), graded)] if graded else ()
     for found in _NETRC.finditer(data):
         yield from _password(found)
     if ".env" not in file and b"-----BEGIN " not in data:
@@ -125,6 +147,12 @@ def _named(name: str, found: re.Match[bytes], data: bytes, *, in_secret_file: bo
     value = data[start:end].decode(errors="replace")
     if graded := grade(name, value, literal=literal, in_secret_file=in_secret_file):
         yield Sighting(name, start, end, graded)
+
+
+def _beside(name: str, found: re.Match[bytes], data: bytes) -> Iterator[Sighting]:
+    value = data[slice(*found.span("beside"))].decode().rstrip(".")
+    if naming(name) >= Naming.SECRET and looks_random(value) and grade(name, value, literal=False):
+        yield Sighting(name, found.start("beside"), found.start("beside") + len(value), Grade.QUIET)
 
 
 def _is_code(name: str, data: bytes, start: int, end: int, *, in_environment: bool) -> bool:
