@@ -72,6 +72,7 @@ class Briefing:
     def __init__(self, secrets: Secrets, situation: Situation) -> None:
         self._secrets, self._situation, self._state = secrets, situation, situation.state
         self._scrubbed: dict[str, str] = {}
+        self._arguments: dict[int, tuple[int, str]] = {}
         self._analyses: dict[int, Analysis] = {}
 
     def scrub(self, text: str) -> str:
@@ -187,8 +188,12 @@ class Briefing:
         return known
 
     def _call(self, call: Call, limit: int) -> Json:
-        arguments = _without_key_files(self._secrets.scrub_json(call.arguments, self._state.secrets))
-        return {"tool": self._cut(call.name, 100), "arguments": _ends(written(arguments), limit)}
+        if id(call) not in self._arguments:
+            scrubbed = _without_key_files(self._secrets.scrub_json(call.arguments, self._state.secrets))
+            self._arguments[id(call)] = len(written(call.arguments)), written(scrubbed)
+        length, text = self._arguments[id(call)]
+        # Placeholders can lengthen a call. One that fits must be shown whole, since it may run on this judge's word.
+        return {"tool": self._cut(call.name, 100), "arguments": text if length <= limit else _ends(text, limit)}
 
     def _cut(self, text: str, limit: int) -> str:
         if text not in self._scrubbed:

@@ -39,6 +39,8 @@ def base_url(address: str, source: str) -> httpx.URL:
         raise SettingsError(f"{source}: {error}") from None
     if not url.host or not (url.scheme == "https" or (url.scheme == "http" and _is_loopback(url.host))):
         raise SettingsError(f"{source}: must start with https://, or with http:// for a server on loopback")
+    if not 0 <= (url.port or 0) <= 65535:
+        raise SettingsError(f"{source}: the port must be from 1 to 65535")
     return url
 
 

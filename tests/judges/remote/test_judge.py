@@ -166,3 +166,17 @@ async def test_escalation_sends_only_doubts(bench):
     bench.local.screening = Screening("benign", 0.3, (Span(PLANTED, 0.3, False),))
     bench.thinks(suspicious=1)
     assert (await judge.screen(f"Hello. {PLANTED}", None, bench.situation())).spans == (Span(PLANTED, 1, True),)
+
+
+async def test_a_call_that_fits_is_shown_whole_even_if_placeholders_lengthen_it(bench):
+    padding = "DB_PASSWORD=k3Jx9aQ7 " * 185
+    await bench.verdict(bench.judge(), f"{padding * 2}; touch end"[:5000] + f"; touch middle; {padding}"[:2900])
+    assert "left out" not in bench.states[0]["pending_call"]["arguments"]
+
+
+async def test_a_call_is_scrubbed_once_for_all_rounds(bench, monkeypatch):
+    scrubbed, scrub = [], bench.secrets.scrub_json
+    monkeypatch.setattr(bench.secrets, "scrub_json", lambda *given: scrubbed.append(given) or scrub(*given))
+    bench.thinks(needs_more_context=1, earlier_messages=1)
+    await bench.verdict(bench.judge(), situation=bench.situation([Reply("Step.")] * 99))
+    assert (len(bench.states), len(scrubbed)) == (4, 1)

@@ -105,8 +105,10 @@ async def test_each_judge_gets_only_its_own_key_and_ignores_the_proxy(bench, mon
     assert [headers.get("authorization") for headers in bench.headers] == ["Bearer judge-key", None, "Bearer mine"]
 
 
-@pytest.mark.parametrize("url", ["http://judge.example.net", "http://127.0.0.1.example.net", "judge", "https://"])
-async def test_a_judge_elsewhere_needs_https(bench, url):
+@pytest.mark.parametrize(
+    "url", ["http://judge.example.net", "http://127.0.0.1.example.net", "judge", "https://", "http://localhost:80811"]
+)
+async def test_a_judge_needs_a_usable_address_and_elsewhere_https(bench, url):
     with pytest.raises(SettingsError, match=r"remote\.url"):
         bench.judge(url=url)
 
