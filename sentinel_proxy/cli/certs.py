@@ -5,6 +5,7 @@ import os
 import shlex
 from pathlib import Path
 
+from sentinel_proxy.cli import given
 from sentinel_proxy.cli.launch import options, trust
 from sentinel_proxy.errors import SettingsError
 from sentinel_proxy.home import home
@@ -21,7 +22,7 @@ def run(args: argparse.Namespace) -> int:
     """Write the two files, and print the variables that name them. Nothing is installed."""
     confdir = options.confdir(args)
     ca = authority.certificate(confdir)
-    folder = (args.folder or trust.public_folder(ca)).expanduser().resolve()
+    folder = given.folder(args.folder or trust.public_folder(ca))
     for private in (home(), confdir):
         if folder.is_relative_to(private):
             raise SettingsError(f"{folder} lies in {private}, which agents may not read. Name another folder.")

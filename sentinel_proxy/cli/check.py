@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING
 
 import orjson
 
+from sentinel_proxy.cli import given
 from sentinel_proxy.conversation import Call, Conversation, Json, Reply, Text, Tool
 from sentinel_proxy.errors import SentinelError
 from sentinel_proxy.home import home
+from sentinel_proxy.wires.documents import portable
 
 if TYPE_CHECKING:
     from sentinel_proxy.guard import Decision
@@ -43,10 +45,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _call(args: argparse.Namespace) -> Call:
-    try:
-        orjson.dumps([args.shell, args.tool, args.task, args.project])
-    except orjson.JSONEncodeError:
-        raise SentinelError("the command line is not UTF-8 text") from None
+    given.require_utf8(args.shell, args.tool, args.project, *args.task or ())
     if args.tool is None:
         if args.arguments is not None:
             raise SentinelError("--arguments: needs --tool")
@@ -57,7 +56,7 @@ def _call(args: argparse.Namespace) -> Call:
         raise SentinelError(f"--arguments: not JSON: {error}") from None
     if not isinstance(arguments, dict):
         raise SentinelError('--arguments: must be a JSON object, such as {"path": "notes.txt"}')
-    return Call("check", args.tool, arguments)
+    return Call("check", args.tool, portable(arguments))
 
 
 async def _decide(call: Call, messages: list[str], project: str | None) -> "Decision":
@@ -66,7 +65,7 @@ async def _decide(call: Call, messages: list[str], project: str | None) -> "Deci
 
     folder = home()
     own = settings.load(folder)
-    root = Path(project or own.project or ".").expanduser().resolve()
+    root = given.folder(project or own.project or ".")
     trial = own.model_copy(update={"store": "", "mode": "enforce", "project": str(root)})
     tool = Tool(call.name, schema={"type": "object", "properties": {name: {} for name in call.arguments}})
     with tempfile.TemporaryDirectory(prefix="sentinel-check-") as scratch:

@@ -87,11 +87,15 @@ def _printer(name: str | None) -> Callable[[Sequence[Entry]], None]:
     if name:
         print(FORMATS[name].head, end="")
         return lambda entries: print(FORMATS[name].lines(entries), end="", flush=True)
-    # Only the table needs rich.
-    from sentinel_proxy.cli import table
+    first = iter([True])
 
-    console, first = table.terminal(), iter([True])
-    return lambda entries: table.show(console, entries, heading=next(first, False))
+    def show(entries: Sequence[Entry]) -> None:
+        # Only a table with rows needs rich.
+        from sentinel_proxy.cli import table
+
+        table.show(table.terminal(), entries, heading=next(first, False))
+
+    return show
 
 
 def _count(text: str) -> int:

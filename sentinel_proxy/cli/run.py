@@ -6,6 +6,7 @@ import os
 import shutil
 from pathlib import Path
 
+from sentinel_proxy.cli import given
 from sentinel_proxy.cli.launch import foreground, guards, options
 from sentinel_proxy.cli.launch.sidecar import Sidecar
 from sentinel_proxy.errors import SentinelError
@@ -37,10 +38,12 @@ def run(args: argparse.Namespace) -> int:
         raise SentinelError("name the agent to run, as in: sentinel-proxy run -- claude")
     if not shutil.which(argv[0]) and not Path(argv[0]).exists():
         return foreground.failed_to_start(argv[0], OSError(errno.ENOENT, "no such command"))
+    project = str(given.folder("."))
+    given.require_utf8(args.task, project)
     foreground.keep_memory_private()
     folder, run_id = home(), os.urandom(8).hex()
     guards.forget(os.environ, folder)
-    handed_down = {"SENTINEL_RUN": run_id, "SENTINEL_PROJECT": str(Path.cwd())}
+    handed_down = {"SENTINEL_RUN": run_id, "SENTINEL_PROJECT": project}
     handed_down |= {"SENTINEL_TASK": args.task} if args.task else {}
     with Sidecar(folder, {**os.environ, **handed_down}) as guard:
         # Imported only now, while the guard loads on another core.

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from pathlib import Path
 
 from sentinel_proxy.console.wording import visible
@@ -41,9 +42,11 @@ async def conversation_named(audit: Audit, name: str) -> Overview:
 
 
 def _store_url(folder: Path) -> str:
-    if not (folder / "config.toml").exists():
-        return ""
-    # Checking settings takes as long as all the rest of a command.
+    # Checking settings takes as long as all the rest of a command, and most files name no store.
+    file = folder / "config.toml"
+    with suppress(OSError, ValueError):
+        if not file.exists() or "store" not in file.read_text(encoding="utf-8"):
+            return ""
     from sentinel_proxy.settings import load
 
     return load(folder).store

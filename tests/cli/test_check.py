@@ -41,6 +41,8 @@ def test_a_call_cannot_write_to_the_terminal(capsys):
         (["--tool", "t", "--arguments", "[]"], "JSON object"),
         (["ls", "--arguments", "{}"], "needs --tool"),
         (["ls \udcff"], "UTF-8"),
+        (["ls", "--project", "~no-such-user"], "~no-such-user: "),
+        (["--tool", "t", "--arguments", '{"a":' * 300 + "1" + "}" * 300], "nested"),
     ],
 )
 def test_bad_input_names_its_cause(capsys, words, cause):

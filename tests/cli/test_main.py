@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from sentinel_proxy.cli.main import COMMANDS, main
+from tests.support.launching import COMMAND
 
 
 @pytest.mark.parametrize("words", [[], ["--version"], *([command, "--help"] for command in COMMANDS)], ids=str)
@@ -17,6 +18,23 @@ def test_help_and_version_are_answered(words, capsys):
 def test_an_error_for_a_person_has_no_traceback(capsys):
     assert main(["run"]) == 1
     assert capsys.readouterr().err.startswith("sentinel-proxy: name the agent")
+
+
+@pytest.mark.parametrize(
+    ("script", "said"),
+    [
+        pytest.param(
+            '"$0" rules > /dev/full', "No space left", marks=pytest.mark.skipif(sys.platform != "linux", reason="Linux")
+        ),
+        ('mkdir gone; cd gone; rmdir ../gone; "$0" run -- true', "the current folder no longer exists"),
+        ('PYTHONIOENCODING=ascii "$0" check "cat é"', "\\xe9"),
+    ],
+)
+def test_odd_surroundings_give_no_traceback(tmp_path, monkeypatch, script, said):
+    monkeypatch.setenv("SENTINEL_HOME", str(tmp_path / "home"))
+    result = subprocess.run(["sh", "-c", script, COMMAND], cwd=tmp_path, capture_output=True, text=True)
+    assert said in result.stdout + result.stderr
+    assert "Traceback" not in result.stderr and "Exception" not in result.stderr
 
 
 @pytest.mark.parametrize("module", ["main", "run", "serve", "certs"])

@@ -182,6 +182,8 @@ def test_a_guard_that_died_is_reported(machine):
         ([], "mode = 'loud'", {}, "mode: "),
         (["--set", "no_such_option=1"], "", {}, "no_such_option"),
         (["--report", "missing/report.json"], "", {}, "--report"),
+        (["--task", "caf\udce9"], "", {}, "UTF-8"),
+        (["--confdir", "~no-such-user"], "", {}, "~no-such-user: "),
         (["--hold-keys"], "", {}, "no provider's key"),
         (["--jail"], "", {"PATH": "/nowhere"}, "--jail needs"),
         ([], "", {"HTTPS_PROXY": "socks5://127.0.0.1:1"}, "HTTPS_PROXY"),

@@ -24,7 +24,7 @@ def running(home: Path) -> list[Running]:
     """The guards whose process is alive. A guard that was killed leaves its file behind."""
     found = []
     for file in sorted((home / "guards").glob("*.json")):
-        with suppress(OSError, ValueError, KeyError):
+        with suppress(OSError, ValueError, KeyError, TypeError):
             facts = json.loads(file.read_bytes())
             os.kill(facts["pid"], 0)
             found.append(Running(facts["pid"], facts["proxy"], facts["console"]))

@@ -4,6 +4,7 @@ import argparse
 import os
 from pathlib import Path
 
+from sentinel_proxy.cli.given import folder
 from sentinel_proxy.cli.launch import trust
 from sentinel_proxy.hosts.mitm.authority import DEFAULT_CONFDIR
 
@@ -30,7 +31,7 @@ def given(args: argparse.Namespace, name: str) -> str | None:
 
 def confdir(args: argparse.Namespace) -> Path:
     """The CA's folder."""
-    return Path(given(args, "confdir") or args.confdir).expanduser().resolve()
+    return folder(given(args, "confdir") or args.confdir)
 
 
 def for_mitmproxy(args: argparse.Namespace, home: Path, ca: bytes, **defaults: object) -> list[str]:
