@@ -5,8 +5,10 @@ import asyncio
 import os
 import socket
 import ssl
+import threading
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -129,11 +131,14 @@ def _handshake(proxy: addresses.Proxy, ca: bytes) -> _Finding:
     """Shake hands with the guard as an agent would, on the way to a socket of our own."""
     context = ssl.create_default_context(cadata=ca.decode())
     try:
-        with socket.create_connection((proxy.host, proxy.port), _SECONDS) as line:
-            with socket.create_server(("127.0.0.1", 0)) as nowhere:
-                login = f"Proxy-Authorization: {proxy.authorization}\r\n" if proxy.authorization else ""
-                line.sendall(f"CONNECT 127.0.0.1:{nowhere.getsockname()[1]} HTTP/1.1\r\n{login}\r\n".encode())
-                answer = line.recv(4096).partition(b"\r\n")[0].decode("latin-1")
+        with (
+            socket.create_connection((proxy.host, proxy.port), _SECONDS) as line,
+            socket.create_server(("127.0.0.1", 0)) as nowhere,
+        ):
+            threading.Thread(target=_hang_up_on_hello, args=(nowhere,), daemon=True).start()
+            login = f"Proxy-Authorization: {proxy.authorization}\r\n" if proxy.authorization else ""
+            line.sendall(f"CONNECT 127.0.0.1:{nowhere.getsockname()[1]} HTTP/1.1\r\n{login}\r\n".encode())
+            answer = line.recv(4096).partition(b"\r\n")[0].decode("latin-1")
             if " 200 " not in answer:
                 return _Finding("FAULT", "port", f"The guard refused a connection: {answer or 'it hung up'}")
             context.wrap_socket(line, server_hostname="127.0.0.1").close()
@@ -143,6 +148,12 @@ def _handshake(proxy: addresses.Proxy, ca: bytes) -> _Finding:
     except OSError as error:
         return _Finding("FAULT", "port", f"No handshake with the guard on port {proxy.port}: {error}")
     return _Finding("ok", "port", f"the guard on port {proxy.port} answers with this CA")
+
+
+def _hang_up_on_hello(listener: socket.socket) -> None:
+    """The guard then answers the client by itself. A server that is gone any sooner can leave it waiting."""
+    with suppress(OSError), listener.accept()[0] as guard:
+        guard.recv(4096)
 
 
 def _variables(ca: bytes) -> Iterator[_Finding]:

@@ -1,7 +1,10 @@
 import socket
+from pathlib import Path
 
 import pytest
 
+from sentinel_proxy.cli import doctor
+from sentinel_proxy.hosts.mitm import addresses
 from tests.support.launching import Machine
 
 
@@ -21,6 +24,11 @@ def faults(result):
 def test_a_shell_with_the_printed_variables_is_sound(machine):
     result = machine.call("doctor", **machine.agent)
     assert not faults(result) and "answers with this CA" in result.stdout
+
+
+def test_the_handshake_does_not_depend_on_timing(machine):
+    proxy, ca = addresses.proxy_for(machine.agent, "https"), Path(machine.agent["NODE_EXTRA_CA_CERTS"]).read_bytes()
+    assert all(doctor._handshake(proxy, ca).level == "ok" for _ in range(30))
 
 
 def test_each_wrong_variable_is_named(machine):
