@@ -17,7 +17,11 @@ from sentinel_proxy.wires.wire import Answer, Wire
 _LONGEST_PATH = 1024
 """Only this much of a path's end is matched, which bounds the cost of the patterns and the size of the cache."""
 _COUNTS = re.compile(r"(?:count[-_]?tokens|token[-_]?count|tokeni[sz]e|apply-template|estimate)[^/:]*$")
-_NESTS_REQUESTS = re.compile(r"(/messages/batches|:batchgeneratecontent|/realtime/[\w/]+|/threads/runs|/auth_tokens)$")
+_NESTS_REQUESTS = re.compile(
+    r"(/messages/batches|:batchgeneratecontent|/realtime/[\w/]+|/threads/runs|/auth_tokens"
+    r"|:\w*predict|/predictions|/runsync|-generation/generation|/actions/chat)$"
+)
+"""Model endpoints whose tools lie below the top of the request. Elsewhere those are only data, as in a trace."""
 _LIVE_SOCKETS = re.compile(r"/(v\d\w*|openai|codex)/(realtime|live)(/|$)|bidigeneratecontent")
 _TOOL_LISTS = ("tools", "functions", "toolConfig")
 _TOOL_KEYS = frozenset({"name", "function", "type", "functionDeclarations", "function_declarations", "toolSpec"})

@@ -26,6 +26,7 @@ def body_of(name):
         ("converse", "/model/amazon.nova/invoke"),
         ("converse", "/bedrock/model/arn%3Aaws%3Aprofile%2Fx/converse"),
         ("chat", "/openai/deployments/gpt/chat/completions?api-version=1"),
+        ("chat", "/v1/agents/completions"),
         ("chat", "//v1/Chat/%63ompletions/"),
         ("responses", "/backend-api/codex/responses"),
         ("responses", "/v1/chat/completions"),
@@ -59,6 +60,8 @@ def test_on_an_unknown_path_the_shape_decides(name):
         ("/v1/messages/batches", {"requests": [{"params": {"messages": []}}]}),
         ("/v1/tokenize", {"prompt": "hello", "tools": TOOLS}),
         ("/list", [1, 2]),
+        ("/traces", {"inputs": {"model": "m", "tools": TOOLS}}),
+        ("/v1/projects/p/locations/l/endpoints/7:predict", {"instances": [{"content": "text"}]}),
     ],
 )
 def test_other_traffic_is_not_read(path, document):
@@ -82,6 +85,8 @@ def test_only_json_posts_are_buffered_elsewhere():
     [
         ("/v1/messages/batches", {"requests": [{"params": {"tools": TOOLS}}]}),
         ("/v1/realtime/client_secrets", {"session": {"tools": TOOLS}}),
+        ("/v1/projects/p/locations/l/endpoints/7:predict", {"instances": [{"tools": TOOLS}]}),
+        ("/api/v1/services/aigc/text-generation/generation", {"model": "q", "parameters": {"tools": TOOLS}}),
         ("/v1/threads/t/runs", {"assistant_id": "a"}),
         ("/v1/chat", {"model": "command", "message": "Hi", "tools": TOOLS}),
         ("/model/cohere.command/invoke", {"message": "Hi", "tools": TOOLS}),

@@ -171,7 +171,7 @@ class Chat(Wire):
 
     name = "chat"
     reader, history = ChatReader, ChatHistory
-    paths = re.compile(rf"/chat/completions$|{RAW_PREDICT}|{INVOKE}")
+    paths = re.compile(rf"/(chat|agents)/completions$|{RAW_PREDICT}|{INVOKE}")
     fetching_paths = re.compile(r"/chat/(?:completions|deferred-completion)/(?P<id>[\w-]{8,})$")
 
     def fits(self, request: Json) -> bool:
