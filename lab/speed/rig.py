@@ -20,6 +20,9 @@ from rich.table import Table
 from tests.support.provider import Provider, Script
 from tests.support.proxy import Proxy
 
+_STRIDE = 1_000_003
+"""Far apart, so that a few slices are a fair sample of the whole."""
+
 
 @dataclass
 class Route:
@@ -92,7 +95,7 @@ def texts(kind: str, size: int) -> Iterator[str]:
         )
     doubled = whole * (2 + size // len(whole))
     for number in count():
-        start = number * (size + 1) % len(whole)
+        start = (size + number * _STRIDE) % len(whole)
         yield doubled[start : start + size]
 
 

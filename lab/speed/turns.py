@@ -76,7 +76,8 @@ async def contents(routes: Routes) -> None:
     wire, rows = FORMATS["anthropic"], []
     for kind in ("code", "prose"):
         for size in (4, 40):
-            rows.append([f"{size} KB of {kind}", *await medians(routes, Loop(wire, True, texts(kind, size * 1001)), 9)])
+            loop = Loop(wire, True, texts(kind, size * 1001))
+            rows.append([f"{size} KB of {kind}", *await medians(routes, loop, 9)])
     for size in (100_000, 10_000_000):
         write = Reply("", (call("write_file", path="src/tables.py", content=next(texts("code", size))),))
         loop = Loop(type(wire)(piece=200), True, texts("code", 10))

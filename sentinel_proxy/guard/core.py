@@ -103,9 +103,11 @@ class Guard:
         if conversation.continues:
             recent = services.recent.get((caller.client, conversation.continues), Recent())
             turns, tools = (*recent.turns, *turns), {**recent.tools, **tools}
+            trail = Trail(conversation.continues, kept.calls).over(conversation.turns)
+        else:
+            trail = services.trails.over(caller.client, turns)
         harness = caller.harness or harnesses.identify(conversation, caller.headers)
         context = harness.context(conversation, caller.headers)
-        trail = Trail(conversation.turns, conversation.continues, kept.calls)
         protocol = harness.text_protocol(conversation)
         return Scene(services, caller, conversation, harness, context, trail, turns, tools, protocol), kept
 

@@ -13,9 +13,10 @@ from typing import get_args
 from sentinel_proxy.conversation import MARK, STAND_IN_TOOL, Call, Json, Tool
 from sentinel_proxy.effects import shell_argument
 from sentinel_proxy.guard import notices
-from sentinel_proxy.guard.edits import REFERENCE_PREFIX, Denial, Notice, Offer, Record, notice_key
+from sentinel_proxy.guard.edits import Denial, Notice, Offer, Record, notice_key
 from sentinel_proxy.guard.journal import Journal
 from sentinel_proxy.guard.scene import Scene
+from sentinel_proxy.guard.trail import REFERENCE_PREFIX
 from sentinel_proxy.guard.verdicts import Decision
 from sentinel_proxy.settings import StandIn
 from sentinel_proxy.state import State

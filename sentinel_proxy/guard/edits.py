@@ -18,10 +18,6 @@ from sentinel_proxy.guard.notices import CODE, SEPARATOR
 from sentinel_proxy.guard.scene import Scene
 from sentinel_proxy.guard.trail import Trail, digest
 
-REFERENCE_PREFIX = "withheld-"
-
-_REFERENCE = re.compile(rf"{REFERENCE_PREFIX}[0-9a-f]{{16}}")
-_STAND_IN_LENGTH = 100
 _NOTICE = re.compile(rf"{re.escape(MARK)} [^\n]*[^\s]")
 _OFFERED = re.compile(rf"sentinel allow ({CODE})")
 
@@ -40,7 +36,7 @@ class Rewrite(_Stored, frozen=True):
     """Offsets, not text, so that a secret that is swapped out is not stored."""
     drop: bool = False
     below: str = ""
-    """`top` is for one conversation only: the one that has a reply with this loose key."""
+    """`top` is for one conversation only: the one in which it follows a reply with this loose key."""
 
     def on(self, index: int, turn: Turn, trail: Trail) -> Iterator[Edit]:
         """The edits that make this change."""
@@ -49,7 +45,8 @@ class Rewrite(_Stored, frozen=True):
             return
         for start, end, new in self.swaps:
             yield Substitute(index, turn.text[start:end], new)
-        if self.top and (not self.below or self.below in trail.loose_keys):
+        before = trail.reply_before(index) if self.below else None
+        if self.top and self.below == (before.loose if before else ""):
             yield Prepend(index, self.top)
 
 
@@ -115,11 +112,9 @@ class Repeats:
 
 async def repeat(scene: Scene, pending: Sequence[str]) -> Repeats:
     """Find the stored edits of a request. `pending` names denials in the reply that the provider keeps."""
-    turns, trail = scene.conversation.turns, scene.trail
-    marked = {index: turn for index, turn in enumerate(turns) if "sentinel" in turn.text}
-    stand_ins = {landmark.turn: found for landmark in trail.landmarks if (found := _references(turns[landmark.turn]))}
-    keys = [*trail.keys.values(), *pending, *(reference for found in stand_ins.values() for reference in found)]
-    for turn in marked.values():
+    trail = scene.trail
+    keys = [*trail.keys.values(), *pending, *(reference for found in trail.stand_ins.values() for reference in found)]
+    for turn in trail.marked.values():
         keys += [*map(notice_key, _NOTICE.findall(turn.text)), *_OFFERED.findall(turn.text)]
     records = await look_up(scene, keys)
     repeats = Repeats()
@@ -127,19 +122,8 @@ async def repeat(scene: Scene, pending: Sequence[str]) -> Repeats:
         return repeats
     announced = {each.reference for each in records.values() if isinstance(each, Notice) and each.reference}
     records |= await look_up(scene, announced - records.keys())
-    _Repeater(scene, records, repeats).repeat(marked, stand_ins, pending)
+    _Repeater(scene, records, repeats).repeat(pending)
     return repeats
-
-
-def _references(reply: Turn) -> dict[str, int]:
-    """The position of each stand-in among a reply's calls. A stand-in's arguments are few and short."""
-    found: dict[str, int] = {}
-    for position, call in enumerate(reply.calls if isinstance(reply, Reply) else ()):
-        for value in call.arguments.values():
-            text = value[0] if isinstance(value, list) and value else value
-            if isinstance(text, str) and (match := _REFERENCE.search(text, 0, _STAND_IN_LENGTH)):
-                found[match[0]] = position
-    return found
 
 
 @dataclass(slots=True)
@@ -148,8 +132,8 @@ class _Repeater:
     records: dict[str, Record]
     repeats: Repeats
 
-    def repeat(self, marked: dict[int, Turn], stand_ins: dict[int, dict[str, int]], pending: Sequence[str]) -> None:
-        turns = self.scene.conversation.turns
+    def repeat(self, pending: Sequence[str]) -> None:
+        turns, marked, stand_ins = self.scene.trail.turns, self.scene.trail.marked, self.scene.trail.stand_ins
         for reference in pending:
             if isinstance(denial := self.records.get(reference), Denial):
                 self._supply(denial)

@@ -169,7 +169,7 @@ class Exchange:
         if scene.context.side != "other":
             links = lineage.links_after(scene, state, reply, prompts)
             checkpoint = {} if self.answer else {scene.trail.end: lineage.strictness(self.state)}
-            if state is self.state:
+            if state == self.state:
                 links |= checkpoint
             elif checkpoint:
                 statements += history.saving(client, self.state, checkpoint)[1]

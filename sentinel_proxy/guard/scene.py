@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from cachetools import LRUCache
 
 from sentinel_proxy.conversation import Conversation, Tool, Turn
-from sentinel_proxy.guard.trail import Trail
+from sentinel_proxy.guard.trail import Trail, Trails
 from sentinel_proxy.harnesses.base import Context, Harness, TextProtocol
 from sentinel_proxy.judges.base import Judge
 from sentinel_proxy.policy.protection import Protected
@@ -63,6 +63,7 @@ class Services:
     """Names this process in the log."""
     recent: LRUCache[tuple[str, str], Recent] = field(default_factory=lambda: LRUCache(_RECENT_CHARACTERS, Recent.size))
     """By client and reply id."""
+    trails: Trails = field(default_factory=Trails)
     clean_descriptions: LRUCache[str, bool] = field(default_factory=lambda: LRUCache(4096))
     """Tool descriptions come back in every conversation, and are screened once. By digest."""
 

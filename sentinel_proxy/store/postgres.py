@@ -19,7 +19,7 @@ _SLOW_SECONDS = 60.0
 class Postgres(Database):
     """Connections are opened on demand, so the first request after an outage finds the server again."""
 
-    spelling: ClassVar[Mapping[str, str]] = {"serial": "BIGSERIAL PRIMARY KEY", "blob": "BYTEA"}
+    spelling: ClassVar[Mapping[str, str]] = {"serial": "BIGSERIAL PRIMARY KEY", "blob": "BYTEA", "by_key": ""}
 
     def __init__(self, url: str) -> None:
         self._url = url

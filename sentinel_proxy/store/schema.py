@@ -1,4 +1,4 @@
-"""The tables, in SQL that both databases take. `{serial}` and `{blob}` stand for what they spell differently.
+"""The tables, in SQL that both databases take. Names in braces stand for what they spell differently.
 
 Each step of `MIGRATIONS` raises the format version by one. A released step never changes.
 """
@@ -9,7 +9,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE TABLE states (digest TEXT PRIMARY KEY, body {blob} NOT NULL)",
         """CREATE TABLE links (
             client TEXT NOT NULL, key TEXT NOT NULL, digest TEXT NOT NULL,
-            weight BIGINT NOT NULL, PRIMARY KEY (client, key))""",
+            weight BIGINT NOT NULL, PRIMARY KEY (client, key)) {by_key}""",
         """CREATE TABLE edits (
             client TEXT NOT NULL, key TEXT NOT NULL, body {blob} NOT NULL, PRIMARY KEY (client, key))""",
         "CREATE TABLE spent_codes (code TEXT PRIMARY KEY, request TEXT NOT NULL)",

@@ -17,7 +17,11 @@ _WRITES_PER_CHECKPOINT = 200
 class Sqlite(Database):
     """One file in write-ahead mode. A commit survives the death of the process, and other processes may share it."""
 
-    spelling: ClassVar[Mapping[str, str]] = {"serial": "INTEGER PRIMARY KEY AUTOINCREMENT", "blob": "BLOB"}
+    spelling: ClassVar[Mapping[str, str]] = {
+        "serial": "INTEGER PRIMARY KEY AUTOINCREMENT",
+        "blob": "BLOB",
+        "by_key": "WITHOUT ROWID",
+    }
 
     def __init__(self, file: Path) -> None:
         self._file = file

@@ -18,7 +18,7 @@ from sentinel_proxy.conversation import MARK
 from sentinel_proxy.errors import SentinelError, StoreError
 from sentinel_proxy.guard import Guard
 from sentinel_proxy.hosts.hooks.server import serve as serve_hooks
-from sentinel_proxy.hosts.mitm import stream
+from sentinel_proxy.hosts.mitm import shortcuts, stream
 from sentinel_proxy.settings import Settings
 
 if TYPE_CHECKING:
@@ -50,6 +50,7 @@ class Service:
 
     def load(self, _: addonmanager.Loader) -> None:
         stream.install()
+        shortcuts.install()
         self.shows_flows = ctx.master.addons.get("view") is not None
 
     def running(self) -> asyncio.Task[Guard | None]:

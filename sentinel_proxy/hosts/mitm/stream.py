@@ -31,14 +31,12 @@ _LOOK_UP_EVERY = 0.25
 _SOCKET_POLL = 0.01
 _SECOND_TRY = 1 << 40
 """Added to a stream's id, because a server connection remembers the ids that it has served."""
-_read_body = layers.Http1Client.read_body
 
 
 def install() -> None:
     """Have mitmproxy use the layers below."""
     setattr(layers, "HttpStream", GuardedStream)  # noqa: B010
     setattr(websocket, "WebsocketLayer", GuardedWebsocket)  # noqa: B010
-    setattr(layers.Http1Client, "read_body", _read_merged)  # noqa: B010
 
 
 def clear(flow: http.HTTPFlow) -> None:
@@ -268,19 +266,3 @@ class GuardedWebsocket(websocket.WebsocketLayer):
 
 def _shown() -> bool:
     return ctx.master.addons.get("view") is not None
-
-
-def _read_merged(self: layers.Http1Client, event: events.Event) -> Commands:
-    """Hand on all chunks of one read as one. mitmproxy's cost is per chunk, and a model sends one per token."""
-    pieces: list[bytes] = []
-    stream_id = self.stream_id or 0
-    for command in _read_body(self, event):
-        if isinstance(command, layers.ReceiveHttp) and isinstance(command.event, layers.ResponseData):
-            pieces.append(command.event.data)
-            continue
-        if pieces:
-            yield layers.ReceiveHttp(layers.ResponseData(stream_id, b"".join(pieces)))
-            pieces = []
-        yield command
-    if pieces:
-        yield layers.ReceiveHttp(layers.ResponseData(stream_id, b"".join(pieces)))
