@@ -101,8 +101,16 @@ class Audit:
 
     async def latest(self, query: Query, limit: int, before: int = 0) -> list[Entry]:
         """The newest matches, newest first. `before` is an entry's number, and continues from there."""
-        first = await self._first_since(query.since)
-        return await self._select(query, "number >= ? AND number < ?", (first, before or 2**62), "DESC", limit)
+        first, stop, size = await self._first_since(query.since), await self.end() + 1, _BATCH
+        stop = min(stop, before or stop)
+        found: list[Entry] = []
+        # A disk reads ahead only forwards. So ever longer stretches are each read that way, and then sorted.
+        while stop > first and len(found) < limit:
+            start = max(first, stop - size)
+            among = "number >= ? AND number < ?"
+            found += await self._select(query, among, (start, stop), "+ 0 DESC", limit - len(found))
+            stop, size = start, size * 4
+        return found
 
     async def batches(self, query: Query, until: int) -> AsyncIterator[list[Entry]]:
         """Every match up to the entry numbered `until`, oldest first, a few at a time."""

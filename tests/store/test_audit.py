@@ -50,6 +50,9 @@ async def test_pages_and_batches_leave_nothing_out(store, audit):
     first = await audit.latest(Query(), 2)
     second = await audit.latest(Query(), 2, before=first[-1].number)
     assert [each.summary for each in first + second] == ["1099", "1098", "1097", "1096"]
+    rare = await audit.latest(Query(search="00"), 8)
+    assert [each.summary for each in rare] == [str(number) for number in range(1099, 0, -1) if "00" in str(number)][:8]
+    assert len(await audit.latest(Query(), 2000)) == 1100
     exported = [each.summary async for batch in audit.batches(Query(), await audit.end() - 1) for each in batch]
     assert exported == [str(number) for number in range(1099)]
 
