@@ -71,7 +71,7 @@ async def test_it_is_closed_without_a_token(api, lock, content):
 
 async def test_the_token_is_private_lasts_and_may_be_saved_by_any_editor(api, lock):
     token = lock.token()
-    assert (lock.file.stat().st_mode & 0o777, len(token)) == (0o600, 48)
+    assert (lock.file.stat().st_mode & 0o777, len(token)) == (0o600, 56)
     lock.file.write_bytes(f"\ufeff{token}\r\n".encode())
     lock.fit()
     assert (await api.get("entries")).status_code == 200

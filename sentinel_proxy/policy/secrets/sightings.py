@@ -48,7 +48,8 @@ _NETRC = re.compile(rb"(?m)(?:\bpassword[ \t]+|^[^\s:]{1,200}:[\d*]{1,5}:[^\s:]{
 _NAME_BYTES = bytes(byte for byte in range(128) if chr(byte).isalnum() or chr(byte) in "_-")
 _CODE = re.compile(rb"[&*!(\[]*[A-Za-z_$][\w$.:?>-]*+(?:[(\[{]|<(?!/))")
 _PUNCTUATION = re.compile(rb"[(){}\[\],].")
-_END_OF_BARE = re.compile(rb"</|[,;:>)\]}.]{1,8}$")
+_END_OF_BARE = re.compile(rb"</|[,;:>)\]}.]{1,8}$|[;|&]{1,2}(?:[a-z]{2,12}\d?|\.?/[a-z/._-]{1,80})(?=[;|&]|$)")
+"""A closing tag, punctuation, or the next command, which an operator and a judge must still see."""
 _SCHEMES = [re.compile(word + rb"[ \t]{1,8}([\w.~+/-]{8,}+=*)") for word in (b"bearer", b"basic", b": token")]
 _URL_TOKEN = re.compile(rb"://([\w-]{16,200}+)@")
 _SHORT_OPTIONS = (
