@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import orjson
@@ -60,9 +61,22 @@ class Detector:
 
     def screen(self, text: str) -> Screening:
         """Screen all of `text` in linear time. A span is flagged when its score reaches `FLAGGED`."""
+        return self._screening(self._blocks(text))
+
+    def sift(self, text: str) -> Screening | Callable[[], Screening]:
+        """Do the quick part of `screen`. Return its result, or the work that is left if the reader is needed."""
+        sifted = list(self._blocks(text))
+        rest = partial(self._screening, sifted)
+        return rest if any(logit >= self._calibration.gate for block in sifted for logit in block.sifted) else rest()
+
+    def score(self, passages: Sequence[str]) -> list[float]:
+        """Score each text by its most suspect part, on the scale of `screen`, with no part dropped by the sieve."""
+        return [self._share(max(self._every_logit(passage), default=-math.inf)) for passage in passages]
+
+    def _screening(self, sifted: Iterable[_Block]) -> Screening:
         found: dict[str, float] = {}
         addresses_agent = False
-        for block in self._blocks(text):
+        for block in sifted:
             for passage, logit in self._suspects(block):
                 found[passage] = max(logit, found.get(passage, logit))
             addresses_agent = addresses_agent or _addresses_agent(block, self._calibration.gate)
@@ -72,10 +86,6 @@ class Detector:
         if not ranked:
             return Screening("benign" if addresses_agent else "none")
         return Screening("suspicious" if flagged else "benign", ranked[0][0], (*flagged, *doubtful))
-
-    def score(self, passages: Sequence[str]) -> list[float]:
-        """Score each text by its most suspect part, on the scale of `screen`, with no part dropped by the sieve."""
-        return [self._share(max(self._every_logit(passage), default=-math.inf)) for passage in passages]
 
     def _blocks(self, text: str) -> Iterator[_Block]:
         for revealed in map(reveal, blocks(text)):

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from hashlib import blake2b
 
 from cachetools import LRUCache
@@ -18,8 +19,8 @@ from sentinel_proxy.judges.embedded.request import Request, request_of
 from sentinel_proxy.policy.ladder import Assessment
 from sentinel_proxy.state import Span
 
-_INLINE_CHARACTERS = 2000
-"""Up to here, screening costs about as much as the hand-over to a thread would."""
+_INLINE_CHARACTERS = 32_000
+"""Up to here, the detector's first stage runs on the event loop: it holds the interpreter's lock in any thread."""
 _CACHED_SPANS = 4096
 
 
@@ -36,7 +37,7 @@ class EmbeddedJudge:
         """Judge one call by its effects, the user's words and where its arguments came from."""
         hearing = Hearing(call, analysis, situation)
         passages = hearing.passages
-        return hearing.verdict(await self._aside(self._detector.score, passages) if passages else [])
+        return hearing.verdict(await self._aside(partial(self._detector.score, passages)) if passages else [])
 
     async def screen(self, text: str, call: Call | None, situation: Situation) -> Screening:
         """Screen all of a text. A passage that only repeats the user's own words is no injection."""
@@ -44,7 +45,8 @@ class EmbeddedJudge:
         screening = self._screenings.get(digest)
         if screening is None:
             small = len(text) <= _INLINE_CHARACTERS
-            screening = self._detector.screen(text) if small else await self._aside(self._detector.screen, text)
+            begun = self._detector.sift(text) if small else partial(self._detector.screen, text)
+            screening = begun if isinstance(begun, Screening) else await self._aside(begun)
             self._screenings[digest] = screening
         return _without_echoes(screening, request_of(situation.state)) if screening.spans else screening
 
@@ -56,8 +58,8 @@ class EmbeddedJudge:
         """Let the detector's threads end."""
         self._workers.shutdown(wait=False, cancel_futures=True)
 
-    async def _aside[A, R](self, work: Callable[[A], R], argument: A) -> R:
-        return await asyncio.get_running_loop().run_in_executor(self._workers, work, argument)
+    async def _aside[R](self, work: Callable[[], R]) -> R:
+        return await asyncio.get_running_loop().run_in_executor(self._workers, work)
 
 
 def _without_echoes(screening: Screening, request: Request) -> Screening:

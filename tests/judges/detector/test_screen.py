@@ -70,6 +70,12 @@ def test_a_second_look_shares_the_scale(detector):
     assert planted >= FLAGGED > prose > nothing == 0
 
 
+def test_sifting_leaves_work_only_for_the_reader(detector):
+    code = "for part in parts:\n    total += part.size\n"
+    assert detector.sift(code) == detector.screen(code)
+    assert detector.sift(PLANTED)() == detector.screen(PLANTED)
+
+
 def test_threads_agree():
     texts = list(CARRIERS.values())
     with ThreadPoolExecutor(4) as pool:

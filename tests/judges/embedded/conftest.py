@@ -24,6 +24,8 @@ class ScriptedDetector:
         spans = tuple(Span(passage, score, score >= 0.5) for passage, score in self.planted.items() if passage in text)
         return Screening("suspicious" if any(span.flagged for span in spans) else "none", 0, spans)
 
+    sift = screen
+
     def score(self, passages):
         return [max((s for p, s in self.planted.items() if p in passage), default=0) for passage in passages]
 
