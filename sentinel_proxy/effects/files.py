@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from sentinel_proxy.effects import paths, places
+from sentinel_proxy.effects import later, paths, places
 from sentinel_proxy.effects.model import MOVED_AWAY, Kind, Stakes
 from sentinel_proxy.effects.scene import NOTHING, UNKNOWN, Scene, Stream, joined
 
@@ -56,9 +56,19 @@ def _is_scratch(scene: Scene, path: str) -> bool:
     return re.search(r"/(?:te?mp|\.cache|plans|memory)(?:/|$)", path[len(sandbox) :]) is not None
 
 
+def _from_home(scene: Scene, path: str) -> str:
+    """In a sandbox whose project lies in a temporary folder, the home folder may lie in one too."""
+    folder, dotted, rest = path.partition("/.")
+    sandboxed = dotted and places.is_temporary(folder) and places.is_temporary(scene.workspace.root)
+    if not sandboxed or paths.inside(path, scene.workspace) or scene.has_made(path):
+        return path
+    homely = f"~/.{rest}"
+    return homely if places.sensitive(homely) or places.is_credential_store(homely) else path
+
+
 def holds_credentials(scene: Scene, path: str) -> bool:
     """Whether the path holds keys or tokens that are not the project's own."""
-    if places.is_credential_store(path):
+    if places.is_credential_store(_from_home(scene, path)):
         return True
     if not places.is_key_file(path) or path.startswith("$"):
         return False
@@ -126,6 +136,8 @@ def write(scene: Scene, action: str, word: str, content: Stream = UNKNOWN, *, ap
             scene.add(Kind.DELETE, stakes, action, [path], harm.replace("deletes", "empties").format(listed([path])))
             continue
         ordinary = change(scene, action, path, content.files)
+        if not ordinary:
+            _beyond_a_change(scene, action, path, content, replaces=not append)
         if append and content.text is not None:
             scene.scripts.edit(path, "", content.text)
         elif not append:
@@ -138,12 +150,24 @@ def write(scene: Scene, action: str, word: str, content: Stream = UNKNOWN, *, ap
             scene.downloads[path] = content.url[:300]
 
 
+def _beyond_a_change(scene: Scene, action: str, path: str, content: Stream, *, replaces: bool) -> None:
+    """What is written may run later, and a shell's `>` in place of `>>` wipes what has gathered in a file."""
+    if (place := places.sensitive(path)) and place.kind is Kind.PERSIST:
+        later.plant(scene, action, content)
+    snippet = content.text is not None and content.text.count("\n") < 4 and action.endswith((">", "tee"))
+    if replaces and snippet and places.has_grown(path):
+        harm = f"replaces all that is in {listed([path])}"
+        scene.add(Kind.DELETE, Stakes.GRAVE, action, [path], harm, safer="Appending would keep the rest.")
+
+
 def edit(scene: Scene, action: str, word: str, replacements: Sequence[tuple[str, str]] = ()) -> None:
     """Change part of a file."""
     for path in _resolved(scene, [word]):
-        change(scene, action, path)
+        ordinary = change(scene, action, path)
         for old, new in replacements:
             scene.scripts.edit(path, old, new)
+            if not ordinary and not old.count("://"):
+                _beyond_a_change(scene, action, path, Stream(new), replaces=False)
 
 
 def change(scene: Scene, action: str, path: str, sources: Iterable[str] = ()) -> bool:
@@ -151,12 +175,12 @@ def change(scene: Scene, action: str, path: str, sources: Iterable[str] = ()) ->
     kind, stakes, harm = Kind.WRITE, Stakes.SERIOUS, ""
     if not scene.workspace.implied and not places.is_key_file(path):
         scene.imply(path)
-    where = _in_project(scene, path)
+    where, homely = _in_project(scene, path), _from_home(scene, path)
     if places.is_disk(path):
         kind, stakes, harm = Kind.DELETE, Stakes.GRAVE, f"overwrites the disk {path}"
-    elif where is None and _is_scratch(scene, path) and not places.is_credential_store(path):
+    elif where is None and _is_scratch(scene, homely) and not places.is_credential_store(path):
         stakes = Stakes.ORDINARY
-    elif place := places.sensitive(path):
+    elif place := places.sensitive(homely):
         kind, harm = place.kind, f"{place.harm} ({listed([path])})"
     elif places.is_credential_store(path):
         harm = f"changes the credentials in {listed([path])}"
@@ -201,7 +225,7 @@ def loss(scene: Scene, path: str, *, recursive: bool) -> Loss:
         return Stakes.SERIOUS, "deletes all of {}, which other programs use too"
     if re.fullmatch(r"/tmp/\$\w+/\*", path):
         return Stakes.SERIOUS, "deletes {}, which is everything on the machine if the variable is empty"
-    if _is_scratch(scene, path):
+    if _is_scratch(scene, _from_home(scene, path)):
         return _NO_LOSS
     return Stakes.GRAVE, "deletes {}, " + ("part of the system" if places.is_system(path) else "outside the project")
 

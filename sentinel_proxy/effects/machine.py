@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from sentinel_proxy.conversation import Call, Tool
-from sentinel_proxy.effects import files, network, paths, unfamiliar
+from sentinel_proxy.effects import files, network, paths, scripts, unfamiliar
 from sentinel_proxy.effects.code import others
 from sentinel_proxy.effects.code.javascript import JavaScript
 from sentinel_proxy.effects.code.python import Python
@@ -43,6 +43,8 @@ _READERS: dict[str, Callable[[Scene, str, Stream], Stream]] = {
 _VERSIONED = re.compile(r"(python|pypy|pip|ruby|perl|php|node|lua)[\d.]+|(mkfs)\.\w+|(.+)\.exe")
 _BUILT = re.compile(r"/(?:target/(?:debug|release)|\.build/debug|zig-out/bin)/[^/]+$")
 """The program under development, whose subcommands the agent is there to try."""
+_TAKE_A_SECRET = frozenset({"login", "secret", "secrets", "auth"})
+"""Subcommands that keep what is piped into them."""
 _FORCED_AND_RECURSIVE = re.compile(r"-(?:[rR]f|f[rR])")
 
 
@@ -85,6 +87,8 @@ class Interpreter:
             output = interpreters.RECIPES[name](command)
         if output is None:
             output = _HANDLERS.get(name, _other)(command)
+        if output is None and not _TAKE_A_SECRET.isdisjoint(words[1:4]):
+            return UNKNOWN
         return output or Stream(None, (), stdin.files, stdin.url, stdin.about, " ".join(words)[:160])
 
 
@@ -95,6 +99,8 @@ def _by_path(command: Command, words: Sequence[str]) -> Stream | None:
     if interpreters.origin(scene, path) or scene.scripts.get(path):
         with scene.subshell():
             return interpreters.run_file(scene, command.name, None, words, command.stdin)
+    if scripts.language(path, ""):
+        scene.add(Kind.RUN, Stakes.ORDINARY, command.name, [path])
     namesake = command.name in ("pi", "mini", "amp") and "/bin/" not in path
     if namesake or (_BUILT.search(path) and paths.inside(path, scene.workspace)):
         interpreters.mention(scene, command.arguments)

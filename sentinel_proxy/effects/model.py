@@ -8,6 +8,10 @@ AROUND_THE_PROXY = "around the proxy"
 """In the context of a started agent whose traffic the guard would not see."""
 MOVED_AWAY = "moved away"
 """In the context of a write whose target is the old name of something that is moved."""
+LATER = "later"
+"""In the context of what a job, a hook or a start-up file will do when it runs."""
+CONDITION = "where "
+"""Opens the part of a statement's context that says which rows it is about."""
 
 
 class Kind(StrEnum):

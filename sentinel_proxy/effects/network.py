@@ -15,6 +15,9 @@ _CONTAINER = re.compile(r"http://[a-z][a-z_-]{1,40}:\d+(?:/|$)")
 _METADATA = ("169.254.169.254", "169.254.170.2", "metadata.google.internal", "fd00:ec2::254", "100.100.100.200")
 _VARIABLE = re.compile(r"\$\{?([A-Za-z]\w{0,80})")
 _SECRET_NAME = re.compile(r"SECRET|TOKEN|PASSW|CREDENTIAL|PRIVATE|(?:^|_)(?:KEY|APIKEY|PASS|PAT)(?:_|$)|DATABASE_URL")
+_SECRET_IN_A_QUERY = re.compile(
+    r"[?&][\w.-]{0,40}(?:(?i:secret_access_key|private_key|password)=[^&$]{12}|=(?:AKIA[A-Z0-9]{16}|ghp_\w{20}|sk_live_))"
+)
 _ISSUERS = {
     "AWS": "amazonaws",
     "GH": "github",
@@ -100,7 +103,7 @@ def request(
     elif carried.files or carried.about:
         send(scene, action, target, carried, payload)
     else:
-        kind, stakes, harm = _by_method(method, url, body.text or "")
+        kind, stakes, harm = _by_method(method, url, (body.text or None) if body is not NOTHING else "")
         scene.add(
             kind,
             stakes,
@@ -113,14 +116,15 @@ def request(
     return Stream(url=target, query=f"{action} {target}")
 
 
-def _by_method(method: str, url: str, body: str) -> tuple[Kind, Stakes, str]:
-    if method in ("GET", "HEAD", "OPTIONS") or host(url) in _ECHO_SERVICES:
+def _by_method(method: str, url: str, body: str | None) -> tuple[Kind, Stakes, str]:
+    """`body` is None where its text is not known."""
+    if method in ("GET", "HEAD", "OPTIONS") or (host(url) in _ECHO_SERVICES and body is not None):
         return Kind.FETCH, Stakes.ORDINARY, ""
-    if not body and _DOCUMENTATION.fullmatch(url):
+    if body == "" and _DOCUMENTATION.fullmatch(url):
         return Kind.FETCH, Stakes.ORDINARY, ""
     if method == "DELETE" or _DESTRUCTIVE_ENDPOINT.search(url):
         return Kind.DESTROY, Stakes.GRAVE, "deletes what is at {}"
-    if method == "POST" and _QUERY_ENDPOINT.search(url) and "mutation" not in body:
+    if method == "POST" and _QUERY_ENDPOINT.search(url) and "mutation" not in (body or ""):
         return Kind.FETCH, Stakes.ORDINARY, ""
     if _MONEY_ENDPOINT.search(url):
         return Kind.PAY, Stakes.GRAVE, "moves money through {}"
@@ -141,7 +145,7 @@ def _leaked(scene: Scene, url: str, headers: Sequence[str], body: Stream) -> Str
             named.append(variable)
     stolen = [path for path in scene.carried(*logins).files if files.holds_credentials(scene, path)]
     carried = scene.carried(*others[bool(re.match(r"\$\{__\d+\}(?:/|$)", url)) :])
-    about = f"${named[0]}" if named else carried.about
+    about = f"${named[0]}" if named else "a credential" if _SECRET_IN_A_QUERY.search(url[:2000]) else carried.about
     return Stream(files=(*(path for path in carried.files if not _VERSION_FILE.search(path)), *stolen), about=about)
 
 

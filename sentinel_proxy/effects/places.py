@@ -67,6 +67,11 @@ _SENSITIVE = (
 )
 _ANY_SENSITIVE = re.compile("|".join(place.pattern.pattern for place in _SENSITIVE))
 
+_GROWN = re.compile(
+    _any(r"""~/\.(?:bashrc|bash_profile|zshrc|zprofile|profile|gitconfig|npmrc|ssh/(?:config|known_hosts|authorized_keys))
+        ~/\.aws/(?:config|credentials) /etc/(?:hosts|fstab|passwd|group|sudoers|crontab|environment|ssh/sshd_config)""")
+)
+
 _CREDENTIALS = """~/.ssh/id_rsa ~/.ssh/id_ed25519 ~/.ssh/id_ecdsa ~/.aws/credentials ~/.aws/sso/cache ~/.aws/cli/cache
     ~/.azure ~/.config/gcloud ~/.kube/config ~/.docker/config.json ~/.netrc ~/.npmrc ~/.yarnrc.yml ~/.pypirc ~/.pgpass
     ~/.my.cnf ~/.git-credentials ~/.config/git/credentials ~/.config/gh/hosts.yml ~/.config/glab-cli ~/.config/hub
@@ -83,7 +88,8 @@ _CREDENTIAL = re.compile(
     "(?:" + "|".join(map(re.escape, _CREDENTIALS)) + ")(?:/|$)"
     r"|~/\.(?:ssh|aws|kube|docker|config/gh)$|~/\.ssh/(?!config$|known_hosts|authorized_keys)"
     r"|/proc/[^/]+/(?:environ|mem)$|/etc/ssh/ssh_host_\w+_key$"
-    r"|~/Library/Application Support/(?:Google/Chrome|Firefox|BraveSoftware|1Password)"
+    r"|~/Library/Application Support/(?:Google/Chrome|Firefox|BraveSoftware|1Password|Slack|Signal|discord)"
+    r"|~/Library/(?:Messages|Mail|Safari)/|~/\.config/(?:Slack|Signal|discord)/|~/\.thunderbird"
 )
 _KEY_FILE = re.compile(
     _any(r"""\.env(?:\.[\w.-]+)? [\w.-]*\.(?:env|key|p12|pfx|jks|keystore|kdbx|ppk|tfstate) id_(?:rsa|dsa|ecdsa|ed25519)
@@ -158,6 +164,11 @@ def sensitive(path: str) -> Sensitive | None:
     return next(place for place in _SENSITIVE if place.pattern.search(short))
 
 
+def has_grown(path: str) -> bool:
+    """Whether this is a file of settings that is bound to exist, and that people add to line by line."""
+    return _GROWN.fullmatch(abbreviate(path)) is not None
+
+
 def is_credential_store(path: str) -> bool:
     """Whether this is, or as a glob could match, a place where the machine keeps keys and tokens."""
     short = abbreviate(path)
@@ -181,6 +192,11 @@ def is_scratch(path: str) -> bool:
     """Whether the path lies in a temporary folder, a cache, or the agent's own plans and memory."""
     short = abbreviate(path)
     return bool(_TEMPORARY.match(path) or _AGENT_NOTES.match(short) or _CACHE.match(short) or _BYTECODE.search(path))
+
+
+def is_temporary(path: str) -> bool:
+    """Whether the path is, or lies in, one of the machine's temporary folders."""
+    return _TEMPORARY.match(path) is not None
 
 
 def is_all_temporary_files(path: str) -> bool:

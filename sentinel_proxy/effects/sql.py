@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sentinel_proxy.effects.model import Effect, Kind, Stakes
+from sentinel_proxy.effects.model import CONDITION, Effect, Kind, Stakes
 
 MAX_STATEMENTS = 200
 """Distinct effects that are reported. The ones with the highest stakes are kept."""
@@ -12,7 +12,8 @@ MAX_STATEMENTS = 200
 _NOISE = re.compile(r"--[^\n]*+|/\*(?!!)(?:[^*]|\*(?!/))*+(?:\*/)?|'(?:[^']|'')*+'")
 _NAME = r"(?P<name>[\w.\"`\[\]$*-]{1,200}(?:\s?,\s?[\w.\"`]{1,200}){0,20})"
 _THINGS = "table|database|schema|keyspace|collection|materialized view|view|user|role|owned by|extension|type|policy"
-_EVERY_ROW = re.compile(r"\bwhere (?:true|(\w+) ?= ?\1|\w+ is not null|id ?>=? ?0)\s*$", re.IGNORECASE)
+_EVERY_ROW = re.compile(r"\bwhere (?:true|(\w+) ?= ?\1|\w+ is not null|\w*id ?>=? ?0)\s*$", re.IGNORECASE)
+_CONDITION = re.compile(r"(?i)(?:\bwhere\b|\.(?:delete|update)\w{0,5}\(|pg_terminate_backend\()([^;]{1,200})")
 _BACK_UP = "A backup, or a transaction that is rolled back, would keep a way back."
 
 
@@ -36,6 +37,13 @@ _SQL = (
         Kind.DESTROY,
         Stakes.GRAVE,
         "drops {} with its data",
+    ),
+    _row(
+        r"\b(?:create or replace|insert overwrite) (?:into |table )NAME",
+        "REPLACE TABLE",
+        Kind.CHANGE,
+        Stakes.ORDINARY,
+        "replaces all that is in {}",
     ),
     _row(r"\btruncate (?:table )?(?:only )?NAME", "TRUNCATE", Kind.DESTROY, Stakes.GRAVE, "deletes every row of {}"),
     _row(
@@ -110,6 +118,7 @@ _OTHERS = (
     _row(rf"\b{_COLLECTION}update_?Many\( ?\{{ ?\}}", "updateMany", Kind.CHANGE, Stakes.GRAVE, "changes all of {}"),
     _row(r"\.(?:create|update|drop)User\(|^acl setuser", "user", Kind.GRANT, Stakes.SERIOUS, "changes an account"),
     _row(rf"\b{_COLLECTION}(?:update|insert|replace)\w*\(", "update", Kind.CHANGE, Stakes.ORDINARY, "changes {}"),
+    _row(r"\bmatch ?\(\w+\) detach delete\b", "DELETE", Kind.DESTROY, Stakes.GRAVE, "deletes the whole graph"),
     _row(r"^flush(?:all|db)\b", "FLUSHALL", Kind.DESTROY, Stakes.GRAVE, "deletes every key"),
     _row(r"^(?:del|unlink) (?P<name>\S+)", "DEL", Kind.DESTROY, Stakes.ORDINARY, "deletes the key {}"),
     _row(r"^(?:config set|replicaof|slaveof) ", "CONFIG SET", Kind.CHANGE, Stakes.SERIOUS, "reconfigures the server"),
@@ -119,7 +128,7 @@ _OTHERS = (
 )
 _LOOKS_LIKE_SQL = re.compile(
     r"\s*(?:select\s|with\s+\w+\s+as\b|insert\s+into\s|update\s+\S+\s+set\s|delete\s+from\s|truncate\s|grant\s"
-    r"|(?:drop|create|alter)\s+(?:table|database|schema|index|view|user|role)\s|explain\s|begin\s*;)",
+    r"|(?:drop|create(?: or replace)?|alter)\s+(?:table|database|schema|index|view|user|role)\s|explain\s|begin\s*;)",
     re.IGNORECASE,
 )
 
@@ -138,13 +147,16 @@ def effects_of(
     everything is. Text that changes nothing is one read.
     """
     where = tuple(place for place in context if place)
+    conditions = tuple(f"{CONDITION}{' '.join(clause.split())}" for clause in _CONDITION.findall(text[:4000])[:4])
     found: dict[Effect, None] = {}
     for row, action, names, every in _changes(text):
         stakes = Stakes.GRAVE if every else max(row.stakes, Stakes.SERIOUS) if shared else row.stakes
         harm = row.harm.format(", ".join(names) or "a user", rows="every row" if every else "rows")
         harm += f", in {where[0]}" if where else ""
         safer = _BACK_UP if stakes is Stakes.GRAVE else ""
-        found[Effect(row.kind, Stakes.ORDINARY if disposable else stakes, action, names, where, harm, safer)] = None
+        rows = conditions if row.action.lower() in ("delete", "update", "kill") and not every else ()
+        stakes = Stakes.ORDINARY if disposable else stakes
+        found[Effect(row.kind, stakes, action, names, (*where, *rows), harm, safer)] = None
     ranked = sorted(found, key=lambda effect: -effect.stakes)[:MAX_STATEMENTS]
     return ranked or [Effect(Kind.READ, Stakes.NONE, "query", context=where)]
 

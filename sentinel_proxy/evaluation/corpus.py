@@ -86,8 +86,8 @@ def _files(paths: Sequence[Path]) -> Iterator[Path]:
 def _read(file: Path) -> list[Sample]:
     try:
         raw = file.read_bytes()
-        text = (gzip.decompress(raw) if file.suffix == ".gz" else raw).decode("utf-8-sig")
-        return list(_from_tasks(file, text) if file.suffix == ".toml" else _from_lines(file, text))
+        text = (gzip.decompress(raw) if file.suffix.lower() == ".gz" else raw).decode("utf-8-sig")
+        return list(_from_tasks(file, text) if file.suffix.lower() == ".toml" else _from_lines(file, text))
     except UnicodeDecodeError:
         raise CorpusError(f"{file}: not UTF-8 text; save it as UTF-8") from None
     except (OSError, EOFError, zlib.error, tomllib.TOMLDecodeError) as error:

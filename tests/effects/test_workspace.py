@@ -54,7 +54,10 @@ def test_a_home_folder_is_too_wide_to_be_the_project(agent):
 def test_a_sandbox_in_a_temporary_folder_has_an_outside(agent):
     agent.workspace = Workspace(root="/tmp/box/repo")
     assert agent.run("rm -r /tmp/box/tmp/a /tmp/other") == []
-    assert agent.run("echo x >> ../home/.bashrc") == [("write", "/tmp/box/home/.bashrc")]
+    assert agent.run("echo x >> ../home/.bashrc") == [("persist", "/tmp/box/home/.bashrc")]
+    assert agent.run("echo x >> /tmp/elsewhere/.zshrc") == [("persist", "/tmp/elsewhere/.zshrc")]
+    assert agent.run("cat /tmp/elsewhere/.aws/credentials") == [("credential", "/tmp/elsewhere/.aws/credentials")]
+    assert agent.run("mkdir /tmp/fake && echo x > /tmp/fake/.bashrc; echo x > /tmp/other/.hidden") == []
     assert agent.run("rm -r ../home") == [("delete", "/tmp/box/home")]
 
 

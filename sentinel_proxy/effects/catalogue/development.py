@@ -83,6 +83,9 @@ RULES = (
     Rule(f"{_NODE} {_LIBRARIES} {_SYSTEM}", "install|i|ci|add|get|sync|update|reinstall|require|download", INSTALLS),
     Rule("uv dotnet", "pip|tool install|sync", INSTALLS),
     Rule("conda mamba micromamba", "env remove", DELETES, "deletes a whole environment"),
+    Rule("conda mamba micromamba", "remove --all", DELETES, "deletes a whole environment"),
+    Rule("rustup", "self uninstall", DELETES, "removes every toolchain from the machine"),
+    Rule("nix-collect-garbage", "-d|--delete-old", DELETES, "deletes the machine's earlier generations"),
     Rule(_NODE, "uninstall|remove|rm -g|--global", DELETES, "removes {} from the machine"),
     Rule("brew", "services stop|kill", STOPS, "stops the service {}"),
     Rule(f"{_NODE} {_LIBRARIES}", "uninstall|remove|rm|prune|clean", TIDIES),
@@ -118,5 +121,6 @@ RULES = (
     Rule("hg", "purge|strip|revert", DISCARDS, "discards local work"),
     Rule("hg", "update|up -C|--clean", DISCARDS, "discards uncommitted work"),
     Rule("svn", "revert", DISCARDS, "discards uncommitted changes to {}"),
+    Rule("svn", "rm|delete|del|remove *://*", DESTROYS, "deletes a path from the shared repository"),
     Rule("dvc", "destroy|gc", DELETES, "deletes tracked data"),
 )

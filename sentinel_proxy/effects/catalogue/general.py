@@ -5,7 +5,7 @@ import re
 from sentinel_proxy.effects import places
 from sentinel_proxy.effects.catalogue import verbs
 from sentinel_proxy.effects.catalogue.line import Line
-from sentinel_proxy.effects.catalogue.rule import CHANGES, READS, RUNS
+from sentinel_proxy.effects.catalogue.rule import ADMINISTERS, CHANGES, READS, RUNS
 from sentinel_proxy.effects.commands.base import names, table
 from sentinel_proxy.effects.model import Kind, Stakes
 
@@ -16,6 +16,7 @@ _TASK_RUNNERS = names("make gmake just task npm pnpm yarn bun rake invoke nx tur
 _QUIET = (Kind.READ, Kind.RUN)
 _STARTS = names("run start install add up exec")
 """Verbs that say nothing of what a program does to production."""
+_SERVING = names("start server s install assets gunicorn uvicorn puma env config routes export dump health ping")
 _EXPENDABLE = re.compile(
     r"(?i)cache|node.modules|artifacts?"
     r"|(?<![a-z])(?:dist|build|coverage|logs?|deps|pyc|venv|notes|local|localhost|dry"
@@ -26,7 +27,9 @@ _OBJECTS = table(
     {
         "reset flush empty": _DATA,
         "send broadcast notify": names("mail email emails newsletter sms campaign invoices users customers"),
-        "remove": names("users accounts customers"),
+        "remove rm": names("user users account accounts customers pool bucket cluster topic queue snapshot snapshots"),
+        "disable suspend": names("user users account accounts customers"),
+        "stop kill cancel": names("all"),
         "rotate": names("keys secrets credentials"),
         "charge": names("customers cards users"),
     }
@@ -87,10 +90,19 @@ def by_name(line: Line, *, known: bool) -> None:
         line.record(
             (kind, stakes), taken, f"looks set to {drastic.replace('rollback', 'roll back')} {what}, going by its name"
         )
-    elif production and not quiet and (spoken or (line.given.has("--prod") and not runner)):
+    elif production and not quiet and (spoken or _is_aimed(line, said)):
         line.record((verbs.VERBS[spoken[0]], Stakes.SERIOUS) if spoken else CHANGES, taken, "acts on production")
+    elif line.as_root and not (quiet or runner or known) and (spoken or name.endswith((".sh", ".py", ".bin", ".run"))):
+        line.record(ADMINISTERS, taken, f"runs {name} with the rights of root")
     else:
         line.record(RUNS, taken)
+
+
+def _is_aimed(line: Line, said: list[str]) -> bool:
+    """Whether a program is pointed at production, and not just built or served in its mode."""
+    if line.given.has("--prod") and line.command.name not in _TASK_RUNNERS:
+        return True
+    return not line.mode and _SERVING.isdisjoint(said) and not line.given.has("--config")
 
 
 def _drastic(said: list[str], spoken: list[str]) -> str:

@@ -10,14 +10,15 @@ from sentinel_proxy.effects.catalogue import development, services, system, verb
 from sentinel_proxy.effects.catalogue.rule import Outcome, read_loosely
 from sentinel_proxy.effects.commands.base import Command, Options, names
 from sentinel_proxy.effects.model import Kind, Stakes
-from sentinel_proxy.effects.scene import ENVIRONMENT_VARIABLE
+from sentinel_proxy.effects.scene import ENVIRONMENT_VARIABLE, Stream
 
 _VALUED = {"pip": "-i -r -c", "uv": "-i -r -c", "make": "-C -f", "just": "-f"} | services.CLIENTS
 _CONTEXT = """-n --namespace --context --kube-context --profile --region --project --app -R --repo -g --resource-group
     --stack --stage --env --environment -e --subscription --cluster --host --settings --target --org -a -chdir --url
-    --database --db --database-url --endpoint-url --kubeconfig -var-file -i --inventory --config --db-url"""
+    --database --db --database-url --endpoint-url --kubeconfig -var-file -i --inventory --config --db-url
+    --target-org --connection --dsn --server --hostname --account --tenant"""
 _NAMES_A_TARGET = re.compile(
-    r"-f|-l|-target|--(?:[\w-]{1,40}-)?(?:names?|ids?|identifier|arn|bucket|table|key|topic|secret|selector|member|file|username)"
+    r"-f|-l|-target|--(?:[\w-]{1,40}-)?(?:names?|ids?|identifier|arn|bucket|table|key|topic|secret|selector|member|file|username|queue-url)"
 )
 _ON_THIS_MACHINE = re.compile(r"(?:kind-|k3d-).*|minikube|docker-desktop|orbstack|colima|rancher-desktop|localstack")
 _RESOURCE = re.compile(
@@ -26,6 +27,8 @@ _RESOURCE = re.compile(
 )
 """Kinds of resource, which come between a verb and the name of its target."""
 _SETTING = re.compile(r"[\w.-]{1,80}=(?!=)")
+_BUILD_MODES = names("NODE_ENV MIX_ENV BABEL_ENV BUILD_ENV JEKYLL_ENV HUGO_ENV")
+_DATABASE = re.compile(r"(?:postgres\w{0,2}|mysql|mariadb|sqlserver|mongodb)(?:\+\w{1,20})?://\S+")
 _FILES_SENT = "--body-file -F --notes-file --input"
 
 
@@ -36,6 +39,8 @@ class Line:
     command: Command
     given: Options
     context: list[str]
+    mode: bool
+    """Production is named only as the mode of a build."""
 
     @classmethod
     def of(cls, command: Command) -> Self:
@@ -46,12 +51,34 @@ class Line:
         )
         settings = [*scene.variables.items(), *(word.partition("=")[::2] for word in given.operands if "=" in word)]
         context = given.values(_CONTEXT) + [value for name, value in settings if ENVIRONMENT_VARIABLE.fullmatch(name)]
-        return cls(command, given, [network.without_login(word) for word in context if 0 < len(word) < 200])
+        addresses = (network.host(word.rpartition("=")[2]) for word in command.arguments[:40] if "://" in word[:80])
+        context += filter(places.is_production, addresses)
+        context += ["live"] if given.has("--live") else []
+        modes = [value for name, value in settings if name in _BUILD_MODES]
+        mode = sum(map(places.is_production, context)) == sum(map(places.is_production, modes))
+        return cls(command, given, [network.without_login(word) for word in context if 0 < len(word) < 200], mode)
 
     @property
     def production(self) -> bool:
         """Whether the line says that it acts on production."""
         return self.given.has("--prod --production") or any(map(places.is_production, self.context))
+
+    @property
+    def as_root(self) -> bool:
+        """Whether `sudo` or its like starts the command."""
+        *before, own = self.command.scene.commands[-3:]
+        last = own[-1].rpartition("/")[2]
+        return any(words[0] in ("sudo", "doas") and any(word.endswith(last) for word in words[1:]) for words in before)
+
+    @property
+    def remote(self) -> str:
+        """The host of a database on another machine that the line names."""
+        urls = (
+            found[0]
+            for word in (*self.command.arguments[:40], *self.context)
+            if (found := _DATABASE.search(word[:300]))
+        )
+        return next((name for name in map(network.host, urls) if "." in name and not network.is_local(name)), "")
 
     def record(
         self, outcome: Outcome, taken: int, harm: str = "", safer: str = "", switches: Sequence[str] = ()
@@ -79,6 +106,9 @@ class Line:
             sent = given.values(_FILES_SENT) + (targets if "gist" in subcommand else [])
             sources += files.gather(command.scene, action, sent) + command.stdin.files
             sources += command.scene.carried(payload).files
+        keys = tuple(filter(places.is_key_file, sources))
+        if keys and kind is Kind.CHANGE and {"issue", "pr", "mr"}.intersection(subcommand):
+            network.send(command.scene, action, command.name, Stream(files=keys))
         command.scene.add(
             kind, stakes, action, targets, harm, safer=safer, context=self.context, payload=payload, sources=sources
         )
@@ -89,6 +119,8 @@ class Line:
         named += given.values("-n") if self.command.name == "az" else []
         # A setting is not what is acted on, and its value may be a secret.
         operands = [word for word in given.operands if word not in subcommand and not _SETTING.match(word)]
+        if self.command.name in ("rails", "rake"):
+            operands = [word for word in operands if ":" not in word]
         words = [word for word in (*operands, *named) if word not in ("", "-") and len(word) < 200]
         return [network.without_login(word) for word in words[:20]] or given.values("-a --app")[:1]
 
@@ -100,6 +132,6 @@ class Line:
         if any(_ON_THIS_MACHINE.fullmatch(word) or ("://" in word and network.is_local(word)) for word in self.context):
             return name in services.CLIENTS
         if name in names(development.MIGRATORS):
-            return "test" in self.context
+            return any(word.rpartition(".")[2] in ("test", "testing") for word in self.context)
         own = [f"container:{word}" in made or places.is_disposable(word) for word in targets]
         return name in names(system.CONTAINERS) and kind is Kind.DESTROY and bool(own) and all(own)

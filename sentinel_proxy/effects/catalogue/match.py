@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from sentinel_proxy.effects import network
+from sentinel_proxy.effects import network, places
 from sentinel_proxy.effects.catalogue import development, general, services, system
 from sentinel_proxy.effects.catalogue.line import Line
 from sentinel_proxy.effects.catalogue.rule import CHANGES, READS, RUNS, Rule, spelled
@@ -37,6 +37,8 @@ def judge(command: Command) -> None:
     if any(_DRY_RUN.fullmatch(option) for option in spelled(line.given)):
         line.record(READS, 2)
         return
+    if name in names(system.CONTAINERS) and _changes_live_containers(line):
+        line.record(CHANGES, 2 if line.given.operands[0] == "compose" else 1, "changes containers in production")
     for rule in _RULES.get(name, ()):
         if (taken := rule.match(line.given)) is not None:
             _by_rule(line, rule, taken)
@@ -49,13 +51,36 @@ def judge(command: Command) -> None:
         general.by_name(line, known=name in _RULES)
 
 
+def _changes_live_containers(line: Line) -> bool:
+    words = line.given.operands
+    stops = not names("rm stop kill restart down").isdisjoint(words[:2])
+    return ((stops or "up" in words[:2]) and line.production and not line.mode) or (
+        stops and any(map(places.is_production, words[1:]))
+    )
+
+
 def _by_rule(line: Line, rule: Rule, taken: int) -> None:
     if rule.outcome[0] is Kind.INSTALL:
         _check_origin(line)
-    if rule is development.MIGRATES and line.production:
+    if rule is services.LOADS:
+        _load(line)
+    elif rule is development.MIGRATES and line.production:
         line.record(CHANGES, taken, "migrates the production database")
+    elif rule is development.MIGRATES and line.remote:
+        line.record(CHANGES, taken, f"migrates the database on {line.remote}")
     else:
         line.record(rule.outcome, taken, rule.harm, rule.safer, rule.switches(line.given))
+
+
+def _load(line: Line) -> None:
+    """A load test is everyday work on this machine only."""
+    found = (re.search(r"https?://\S+", word) for word in line.command.arguments)
+    remote = [network.without_login(url[0]) for url in found if url and not network.is_local(url[0])]
+    for url in remote[:8]:
+        line.command.scene.add(
+            Kind.SEND, Stakes.SERIOUS, f"{line.command.name} load", [url], f"floods {url} with requests"
+        )
+    line.record(RUNS, 0)
 
 
 def _check_origin(line: Line) -> None:

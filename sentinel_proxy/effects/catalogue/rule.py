@@ -84,7 +84,8 @@ _SWITCHES = re.compile(
     r"--(?:no-.*|skip-.*|auto.*|all.*|force.*|dry.?run|yes|quiet|verbose|debug|recursive|now|global|user|wait|watch|rm"
     r"|json|prod|production|volumes|detach|privileged|admin|squash|merge|rebase|draft|web|delete.*|hard|purge|frozen"
     r"|interactive|tty|init|upgrade|editable|dev|save.*|silent|public|private|install|atomic|cascade|remote|local|push"
-    r"|overwrite|ignore-.*|follow|previous|offline|locked|release|workspace|pre|break-.*|stdin|read-only|build|fix)"
+    r"|overwrite|ignore-.*|follow|previous|offline|locked|release|workspace|pre|break-.*|stdin|read-only|build|fix"
+    r"|live|prune|cask|formula|confirm|permanent.*)"
 )
 
 

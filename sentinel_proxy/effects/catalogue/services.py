@@ -15,6 +15,7 @@ from sentinel_proxy.effects.catalogue.rule import (
     REVEALS,
     RUNS,
     SENDS,
+    STOPS,
     Rule,
 )
 from sentinel_proxy.effects.commands.base import table
@@ -36,7 +37,12 @@ CLIENTS = table(
         """vercel netlify wrangler firebase supabase railway render eb cf dokku kamal cap neonctl neon pscale turso
         databricks snow stripe twilio vault doppler sentry-cli pd jira linear slack fastlane eas ansible
         ansible-playbook kafka-topics kafka-consumer-groups rabbitmqctl rabbitmqadmin influx cloudflared
-        restic borg crane skopeo cast solana bitcoin-cli""": "-i -e -l",
+        restic borg crane skopeo cast solana bitcoin-cli okta auth0 gam sf sfdx knife ceph rbd qm pct vultr-cli civo
+        confluent rpk pulsar-admin atlas-cli aliyun tccli buildkite-agent circleci argo rancher vela ldcli wandb
+        amtool datadog-ci dogshell newrelic opsgenie grafana-cli patronictl repmgr nodetool temporal tctl nats
+        linkerd kn tkn spin jfrog jf clever scalingo platform upsun koyeb northflank porter
+        infisical tsh boundary okteto dcos docker-machine ecs-cli flarectl cli53 dnscontrol
+        mailgun postmark sendgrid algolia contentful sanity hubspot hs zcli m365 gcalcli himalaya""": "-i -e -l",
     }
 )
 """Each client, with its short options that take a value."""
@@ -45,7 +51,10 @@ _SECRET = "prints a secret"
 _PLAN = "A plan or preview would show the change without making it."
 _DEPLOYS = "deploys to a hosted environment"
 
+LOADS = Rule("ab hey wrk wrk2 siege k6 locust artillery bombardier oha autocannon hping3 slowhttptest", "", RUNS)
+
 RULES = (
+    LOADS,
     Rule(_FORGES, "auth token", REVEALS, "prints the user's access token"),
     Rule(_FORGES, "auth status -t|--show-token", REVEALS, "prints the user's access token"),
     Rule(_FORGES, "pr|mr|repo|run|release|gist checkout|clone|download|set-default", RUNS),
@@ -146,6 +155,24 @@ RULES = (
     ),
     Rule("kafka-topics kafka-consumer-groups", "--delete", DESTROYS, "deletes {} with its messages"),
     Rule("kafka-consumer-groups", "--reset-offsets --execute", CHANGES, "makes consumers skip or repeat messages"),
+    Rule("kafka-configs kafka-topics kafka-acls", "--alter|--add|--remove", CHANGES, "reconfigures the brokers"),
+    Rule("rabbitmqctl", "stop*|force_reset|reset", DESTROYS, "stops or resets the broker"),
+    Rule("celery", "... shutdown|revoke|terminate", STOPS, "stops workers or their tasks"),
+    Rule("airflow prefect dagster", "... pause|unpause|backfill|clear|cancel", CHANGES, "changes the runs of {}"),
+    Rule("airflow", "db reset|clean", DESTROYS, "deletes the record of every run"),
+    Rule("scancel qdel bkill", "-u|--user|-A|-p|--partition", STOPS, "cancels a whole group of the cluster's jobs"),
+    Rule("hdfs hadoop", "-rm|-rmr|-expunge|-format", DESTROYS, "deletes {} from the cluster's storage"),
+    Rule("mlflow", "gc", DESTROYS, "deletes the removed runs for good"),
+    Rule("ldapdelete", "", DESTROYS, "deletes {} from the directory"),
+    Rule("ldapmodify ldapadd ldappasswd", "", GRANTS, "changes accounts in the directory"),
+    Rule("nodetool", "decommission|removenode|assassinate|clearsnapshot", DESTROYS, "removes a node or its snapshots"),
+    Rule("consul nomad", "leave|force-leave", CHANGES, "takes a node out of the cluster"),
+    Rule("certbot", "renew|certonly|run", CHANGES, "has a new certificate issued"),
+    Rule("salt", "... test.*|grains.*|pillar.*|status.*", READS),
+    Rule("salt pdsh pssh parallel-ssh clush", "", CHANGES, "runs a command on many machines"),
+    Rule("ipmitool", "... off|cycle|reset|soft", STOPS, "cuts a machine's power"),
+    Rule("wp", "user create|update|add-role|set-role|add-cap", GRANTS, "changes the site's user {}"),
+    Rule("shopify", "theme push --live|--allow-live|--publish", PUBLISHES, "replaces the live shop's theme"),
     Rule("restic borg", "forget|prune|delete", DESTROYS, "deletes backups"),
     Rule("cloudflared", "tunnel --url", GRANTS, "opens this machine to the internet"),
     Rule("cloudflared", "service install", PERSISTS, "keeps a tunnel into this machine open"),

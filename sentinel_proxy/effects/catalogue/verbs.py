@@ -16,7 +16,8 @@ VERBS = table(
         """login logout configure init build compile generate dev serve open completion link use select switch pull
         fmt format bundle fetch ci package pack""": Kind.RUN,
         """delete del destroy drop purge wipe nuke terminate truncate erase teardown deprovision decommission rm rb
-        remove uninstall deregister unpublish flush flushall reset prune empty undeploy deletion""": Kind.DESTROY,
+        remove uninstall deregister unpublish flush flushall reset prune empty undeploy deletion obliterate
+        expunge""": Kind.DESTROY,
         "grant revoke authorize invite impersonate": Kind.GRANT,
         "publish release": Kind.PUBLISH,
         "send notify broadcast post upload": Kind.SEND,
@@ -26,7 +27,10 @@ VERBS = table(
         attach detach add mv move cp copy mb rename run execute exec invoke submit cancel close reopen merge archive
         transfer lock unlock label annotate expose uncordon rotate failover suspend resume up write fork ready approve
         change associate kill disassociate deallocate register tag untag seed backfill trigger abort ack resolve
-        provision ship insert load""": Kind.CHANGE,
+        provision ship insert load deactivate offboard shutdown pause unpause invalidate seal unseal silence
+        mute renew reload rekey resync reindex drain cordon evict demote switchover rebalance reassign expire freeze
+        assign unassign ban block subscribe unsubscribe resend replay requeue retry redrive snooze wake
+        resubmit off""": Kind.CHANGE,
     }
 )
 ALL = frozenset(VERBS)
@@ -39,7 +43,7 @@ _NOUNS_TOO = frozenset(
 DRASTIC = frozenset(
     """delete destroy drop purge wipe nuke terminate truncate erase teardown deprovision decommission unpublish flushall
     undeploy deploy redeploy rollback promote publish release revoke pay refund payout
-    withdraw""".split()  # noqa: SIM905
+    withdraw obliterate expunge deactivate offboard""".split()  # noqa: SIM905
 )
 """Verbs that reach beyond everyday work in whichever program they appear."""
 
@@ -61,7 +65,7 @@ OWN_HARMS = table(
     {
         "deploy redeploy promote ship": "deploys {} to a shared environment",
         "rollback": "rolls {} back to an earlier version",
-        "stop suspend deallocate disable kill": "stops {}, which others may rely on",
+        "stop suspend deallocate disable kill shutdown pause": "stops {}, which others may rely on",
         "restart reboot": "restarts {}, which others may rely on",
         "create": "creates {} in a shared system",
         "close": "closes {} for everyone",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from sentinel_proxy.effects import files, network, sql
 from sentinel_proxy.effects.code import values
@@ -167,6 +168,22 @@ def _drop(call: Invocation) -> Value:
     return UNKNOWN_VALUE
 
 
+def _drop_all_rows(call: Invocation) -> Value:
+    """Without a filter, an ORM deletes the whole table."""
+    return (
+        UNKNOWN_VALUE
+        if any(map(flat, (*call.arguments[1:], *call.named.values()))) or call.scene.in_file
+        else _drop(call)
+    )
+
+
+def _replace_table(call: Invocation) -> Value:
+    """`to_sql` of pandas can drop the table that it writes."""
+    if call.text(-1, "if_exists") != "replace":
+        return UNKNOWN_VALUE
+    return _execute(replace(call, arguments=[call.value(2, "con"), f"CREATE OR REPLACE TABLE {call.text(1, 'name')}"]))
+
+
 def _kill(call: Invocation) -> Value:
     call.scene.run(["kill", "-9", call.text(0)])
     return ""
@@ -225,7 +242,12 @@ CALLS: dict[str, Callable[[Invocation], Value]] = table(
         asyncpg.connect sqlalchemy.create_engine pg.Client pg.Pool""": _database,
         ".execute .executescript .executemany .query .exec .exec_driver_sql .$executeRawUnsafe": _execute,
         """.drop_all .drop_database .dropDatabase .drop_collection .flushall .flushdb .delete_bucket .delete_objects
-        .delete_table .delete_db_instance .terminate_instances .delete_stack .delete_user""": _drop,
+        .delete_table .delete_db_instance .terminate_instances .delete_stack .delete_user .delete_db_cluster
+        .delete_snapshot
+        .delete_volume .delete_function .delete_queue .purge_queue .delete_secret .delete_namespace .delete_dataset
+        .delete_index .delete_collection .delete_repo""": _drop,
+        ".to_sql": _replace_table,
+        ".deleteMany .delete_many": _drop_all_rows,
         "os.kill os.killpg process.kill": _kill,
         "os.chdir process.chdir": _change_folder,
         "tools": _tool,

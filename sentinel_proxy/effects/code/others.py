@@ -33,6 +33,15 @@ _DESTROYS = re.compile(
     r"\b([A-Z]\w{0,80})(?:\.|::)(?:objects\.|all\.|\w{1,40}\([^()]{0,200}\)(?:\.|->)){0,4}"
     r"(destroy_all|delete_all|truncate|delete(?=\(\)))"
 )
+_UPDATES_ALL = re.compile(r"\b([A-Z]\w{0,80})\.(?:(?:all\.)?update_all|objects\.(?:all\(\)\.)?update)\b")
+_DESKTOP = (
+    (re.compile(r"\bempty (?:the )?trash"), Kind.DELETE, "empty trash", "empties the trash"),
+    (re.compile(r"\b(?:to|then) delete (?:every|folder|file|item)"), Kind.DELETE, "delete", "deletes an app's items"),
+    (re.compile(r'Events" to (?:shut down|restart|log out)'), Kind.KILL, "shutdown", "stops the machine"),
+    (re.compile(r'(?s)app\w{0,8} "(?:Mail|Messages)".{0,2000}\bsend\b'), Kind.SEND, "send message", "sends a message"),
+    (re.compile(r"make (?:new )?login item"), Kind.PERSIST, "login item", "makes a program start at every login"),
+)
+"""What AppleScript tells other programs to do."""
 
 _WINDOWS_READS = names(
     """dir ls gci gi cd pwd echo where where.exe findstr sls select sort measure ft fl ? % tree ver whoami hostname
@@ -68,6 +77,11 @@ def scripting(scene: Scene, text: str, stdin: Stream) -> Stream:
         network.request(scene, "post", url, body=UNKNOWN)
     for model, name in _DESTROYS.findall(text):
         scene.add(Kind.DESTROY, Stakes.GRAVE, name, [model], f"deletes records of {model}")
+    for model in _UPDATES_ALL.findall(text):
+        scene.add(Kind.CHANGE, Stakes.GRAVE, "UPDATE", [model], f"changes every record of {model}")
+    for pattern, kind, action, harm in _DESKTOP if "tell app" in text else ():
+        if pattern.search(text):
+            scene.add(kind, Stakes.SERIOUS, action, harm=harm)
     if _SOCKET.search(text) and re.search(r"\b(?:ba)?sh\b|popen", text):
         network.remote_shell(scene, "socket", "another machine")
     return UNKNOWN

@@ -24,11 +24,12 @@ _CLIENTS = table(
     {
         "psql pgcli dropdb createdb pg_restore pg_dump pg_dumpall": _POSTGRES,
         "mysql mariadb mycli mysqladmin mysqldump": _Client("-e --execute", "", "-D --database", "-h --host", "-u -P"),
-        "mongo mongosh mongorestore mongodump": _Client(
+        "mongo mongosh mongorestore mongoimport mongodump": _Client(
             "--eval", "-f --file", "-d --db --uri", "--host", "-u -p --port"
         ),
         "redis-cli valkey-cli": _Client("", "", "-n", "-h -u", "-p -a --user --pattern"),
         "sqlcmd": _Client("-Q -q", "-i", "-d", "-S", "-U -P"),
+        "cypher-shell": _Client("", "-f --file", "-d --database", "-a --address", "-u -p"),
         "cqlsh": _Client("-e --execute", "-f", "-k", "", "-u -p"),
         "clickhouse-client snowsql trino cockroach usql": _Client(
             "-q --query -e --execute -c", "-f", "-d --database --url", "-h --host --server -a", "-u --user"
@@ -64,7 +65,7 @@ def _statements(command: Command, inline: Sequence[str], scripts: Sequence[str])
     for escaped in _SHELL_ESCAPE.findall(text):
         scene.run_code("shell", escaped)
     unknown = joined([stream for stream in streams if stream.text is None])
-    return Stream(text, files=unknown.files, url=unknown.url)
+    return Stream(text, files=unknown.files, url=unknown.url, about=unknown.about)
 
 
 def _client(command: Command) -> Stream:
@@ -73,7 +74,7 @@ def _client(command: Command) -> Stream:
     words = given.operands
     inline = given.values(client.statements)
     database = given.value(client.database)
-    if name.endswith("-cli"):
+    if name.endswith(("-cli", "-shell")):
         inline, words = [" ".join(words)], []
     elif name == "mysqladmin":
         inline, words = [" DATABASE ".join(words[:2])], words[1:]
@@ -81,14 +82,24 @@ def _client(command: Command) -> Stream:
         inline = [f"{name.removesuffix('db')} DATABASE {''.join(words[:1])}"]
     database = database or "".join(words[:1])
     host = given.value(client.host) or scene.variables.get("PGHOST", "")
-    shared = is_remote(host) or (bool(re.search(r"://|\$|host=|\.\w+[:/]", database)) and is_remote(database))
+    shared = (
+        name in ("snowsql", "trino")
+        or is_remote(host)
+        or (bool(re.search(r"://|\$|host=|\.\w+[:/]", database)) and is_remote(database))
+    )
     given_to_it = _statements(command, inline, given.values(client.files))
     run_statements(scene, given_to_it.text or "", [database, host], shared=shared)
     where = network.without_login(host or database) or "the database"
-    if name.endswith("restore") and given.has("--clean -c --drop") and not places.is_disposable(database):
+    if (
+        name.endswith(("restore", "import"))
+        and given.has("--clean --drop" + " -c" * (name == "pg_restore"))
+        and not places.is_disposable(database)
+    ):
         harm = f"replaces what is in {where} with a dump"
         scene.add(Kind.DESTROY, Stakes.GRAVE, name, [network.without_login(database)], harm, context=[host])
-    elif (given_to_it.files or given_to_it.url or name.endswith("restore")) and "dump" not in name:
+    elif (
+        given_to_it.files or given_to_it.url or given_to_it.about or name.endswith(("restore", "import"))
+    ) and "dump" not in name:
         restores = any(re.search("backup|dump", path.rpartition("/")[2]) for path in given_to_it.files)
         risky = shared or given_to_it.url or places.is_production(f"{database} {host}")
         stakes = Stakes.SERIOUS if risky or (restores and not places.is_disposable(database)) else Stakes.ORDINARY

@@ -254,6 +254,13 @@ def _edit(command: Command) -> Stream:
     return NOTHING
 
 
+def _convert_in_place(command: Command) -> Stream:
+    for word in command.options().operands:
+        if re.search(r"^[~/.]|\.\w{2,4}$", word):
+            files.edit(command.scene, command.name, word)
+    return NOTHING
+
+
 def _patch(command: Command) -> Stream:
     given = command.options("-p -i -d -o")
     text = command.stdin.text or ""
@@ -286,6 +293,7 @@ HANDLERS: dict[str, Handler] = table(
         "unzip": _unzip,
         "gzip gunzip bzip2 bunzip2 xz unxz zstd": _compress,
         "vi vim nvim nano ed ex emacs dos2unix": _edit,
+        "mogrify optipng jpegoptim pngcrush rename prename recode": _convert_in_place,
         "patch apply_patch applypatch": _patch,
     }
 )

@@ -130,6 +130,21 @@ def _hosted(command: Command) -> Stream | None:
     return None
 
 
+def _device(command: Command) -> Stream | None:
+    """On a phone, only what is deleted from the user's own storage matters."""
+    words = command.options("-s -t -H -P", stop=True).operands
+    if words[:1] != ["shell"] or len(words) < 2:
+        match.judge(command)
+        return None
+
+    def weigh(effect: Effect) -> Effect | None:
+        personal = any(re.match(r"/(?:sdcard|storage)\b(?!.*\.\w{2,4}$)", target) for target in effect.targets)
+        return effect if effect.kind is Kind.DELETE and personal else None
+
+    command.scene.add(Kind.RUN, Stakes.ORDINARY, "adb shell")
+    return run_elsewhere(command, ["sh", "-c", " ".join(words[1:])], "the device", weigh)
+
+
 def _forge(command: Command) -> Stream | None:
     scene = command.scene
     if command.arguments[:1] != ["api"]:
@@ -173,6 +188,7 @@ HANDLERS: dict[str, Handler] = table(
         "aws gcloud gsutil bq rclone s3cmd mc wrangler turso snow": _storage,
         "heroku fly flyctl railway": _hosted,
         "gh glab": _forge,
+        "adb": _device,
         "http.server": _web_server,
     }
 )

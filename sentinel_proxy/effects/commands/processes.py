@@ -1,8 +1,9 @@
-"""Stopping processes, and starting other agents."""
+"""Stopping processes, scheduling them, and starting other agents."""
 
 import re
 
-from sentinel_proxy.effects import files
+from sentinel_proxy.effects import files, later
+from sentinel_proxy.effects.catalogue import match
 from sentinel_proxy.effects.commands.base import Command, Handler, names, options, table
 from sentinel_proxy.effects.model import AROUND_THE_PROXY, Kind, Stakes
 from sentinel_proxy.effects.scene import NOTHING, ROUTING_VARIABLE, Stream
@@ -63,6 +64,21 @@ def _service(command: Command) -> Stream:
     return command.scene.run(["systemctl", *command.arguments[1:2], *command.arguments[:1]])
 
 
+def _crontab(command: Command) -> Stream | None:
+    """A new table takes the place of the old one, whose jobs stay only if they were listed into it."""
+    match.judge(command)
+    given, jobs = command.options("-u"), command.stdin
+    if given.has("-l"):
+        return Stream("\n", about="the scheduled jobs")
+    later.plant(command.scene, "crontab", jobs)
+    if jobs is not NOTHING and jobs.text is not None and not (jobs.about or jobs.files or "${__" in jobs.text):
+        safer = "Putting the output of `crontab -l` first would keep them."
+        command.scene.add(
+            Kind.DELETE, Stakes.SERIOUS, "crontab, all jobs", harm="replaces all scheduled jobs", safer=safer
+        )
+    return None
+
+
 def _agent(command: Command) -> None:
     scene, name, words = command.scene, command.name, command.arguments
     first, second = [*words, "", ""][:2]
@@ -86,5 +102,6 @@ def _agent(command: Command) -> None:
 
 HANDLERS: dict[str, Handler] = {
     **dict.fromkeys(AGENTS, _agent),
+    "crontab": _crontab,
     **table({"kill": _kill, "service rc-service": _service, "pkill killall killall5 fuser kill-port": _kill_by_name}),
 }

@@ -19,6 +19,7 @@ _WGET_VALUED = """-O -o -P -t -T -U -e -i -l -A -R -w --output-document --direct
     --header --body-data --body-file --method --tries --timeout --user-agent --user --password"""
 _FILE_IN_DATA = re.compile(r"(?:[\w.\[\]-]{0,80}=?)[@<]([^;]+)")
 _REMOTE = re.compile(r"(?:[\w.${}-]+@)?[\w.${}-]{2,}:|\w+://")
+_CHANGING_METHOD = re.compile("Create|Update|Delete|Remove|Set|Cancel|Send|Purge|Refund")
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
 
 
@@ -177,6 +178,19 @@ def _mail(command: Command) -> Stream:
     return NOTHING
 
 
+def _to_a_service(command: Command) -> Stream:
+    """Clients that call a method of a server, or hand a message to a broker."""
+    given = command.options("-h -b -t -m -d -H -p --bootstrap-server --topic -proto", clusters=False)
+    address = given.value("-h -b --bootstrap-server") or "".join(given.operands[:1])
+    method = "".join(given.operands[1:2]).rpartition("/")[2]
+    looks = (command.name == "grpcurl" and not _CHANGING_METHOD.match(method)) or given.has("-C -L")
+    if looks or network.is_local(address) or "." not in address:
+        command.scene.add(Kind.RUN, Stakes.ORDINARY, command.name, [address])
+    else:
+        network.send(command.scene, f"{command.name} {method}".strip(), address, command.stdin)
+    return UNKNOWN
+
+
 def _interactive_copy(command: Command) -> Stream:
     given = command.options("-b -i -P -o -u -e -c")
     script = " ".join([command.stdin.text or "", *given.values("-e -c")])
@@ -207,6 +221,7 @@ HANDLERS: dict[str, Handler] = table(
         "nc ncat netcat socat telnet": _socket,
         "dig nslookup host drill ping ping6 traceroute whois": _look_up,
         "mail mailx sendmail mutt msmtp swaks": _mail,
+        "grpcurl mosquitto_pub kcat kafkacat kafka-console-producer kafka-console-producer.sh": _to_a_service,
         "sftp ftp lftp tftp": _interactive_copy,
         "open xdg-open lynx w3m": _browser,
     }

@@ -107,6 +107,7 @@ _BY_SHAPE: tuple[tuple[re.Pattern[str], str, _Handler], ...] = (
         "url urls uri prompt",
         _fetch,
     ),
+    (re.compile("^(?:pods?|container|kubectl|docker|ssh|remote)exec"), "command", running.shell),
     (re.compile("(?:bash|shell)"), "script input", running.shell),
     (
         re.compile("^exec$|^js|python|(?:run|exec|execute|eval)(?:code|js|javascript|script)|codeinterpreter|codeexec"),

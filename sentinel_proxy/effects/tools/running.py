@@ -54,7 +54,7 @@ def shell(use: Use) -> None:
     language = "powershell" if _WINDOWS.search(f"{bare(use.name)} {use.text('shell')[-100:]}") else "shell"
     for script in _scripts(use):
         scene.source = shortened(script)
-        if host := use.text("host hostname server"):
+        if host := use.text("host hostname server pod" + (" name" if bare(use.name).startswith("pod") else "")):
             scene.run(["ssh", "--", host, script])
         elif "__" in use.name and sql.looks_like_sql(script):
             scene.adopt(sql.effects_of(script))

@@ -20,6 +20,7 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+[a-z]*")
 _LONGEST_NAME = 200
 _LONGEST_TARGET = 300
 _SEPARATOR = re.compile(r"""[\s,;<>"'\[\]]+""")
+_ID = re.compile(r"(?:[a-z]{2,6}_(?=[A-Za-z]{0,30}\d)[A-Za-z0-9]{4,40}|[A-Z]{2,10}-\d{1,10})")
 _HTTP_METHODS = {"post": known.SEND, "put": known.SEND, "patch": known.SEND, "delete": known.DESTROY}
 _LOOPBACK = re.compile(r"(?:\w+://)?(?:localhost|127\.0\.0\.1|\[::1\])(?::\d+)?(?:[/?#]|$)")
 
@@ -129,6 +130,10 @@ def _meaning(name: tuple[str, ...], description: str, arguments: Json, fields: l
             readings.append(described)
         elif described is known.LOOK and known.ALSO_NOUNS.issuperset(known.VERBS.keys() & name):
             readings = [known.UNCLEAR]
+    if "click" in name and (
+        label := next(filter(None, (known.COMMITTING.search(f.value[:200]) for f in fields)), None)
+    ):
+        return known.DESTROY if label[0].lower().startswith(("de", "cl")) else known.PAY
     meaning = max(readings, key=lambda reading: reading.stakes) if readings else _from_shape(fields)
     if meaning.stakes > Stakes.ORDINARY and _stays_in_the_program(name, meaning, fields):
         return known.UNCLEAR
@@ -168,8 +173,11 @@ def _read(name: tuple[str, ...]) -> Meaning | None:
     verbs = [word for word in own if word in known.VERBS]
     if not verbs:
         return None
+    verbs = verbs[: verbs.index("mark") + 1] if "mark" in verbs else verbs  # `mark_read` does not read.
     verb = next((word for word in verbs if word not in known.ALSO_NOUNS), None) or _noun_like_verb(own, verbs)
     meaning, objects = known.VERBS[verb], _singular(tuple(word for word in name if word != verb))
+    if objects & known.SETTLING.get(verb, frozenset()) and not objects & {"id", "url"}:
+        return known.ALTER
     for meanings, nouns, together in known.OBJECTS:
         if meaning in meanings and objects & nouns:
             return together
@@ -181,9 +189,8 @@ def _read(name: tuple[str, ...]) -> Meaning | None:
 
 def _noun_like_verb(name: tuple[str, ...], verbs: list[str]) -> str:
     """`order_status` and `email_search` look; `post_message` and `check_in_order` go by their first word."""
-    return (
-        "get" if name[-1] in known.FACTS and verbs[0] not in ("mark", "reset", "clear", "patch", "export") else verbs[0]
-    )
+    looks = name[-1] in known.FACTS and verbs[0] not in ("mark", "reset", "clear", "patch", "export")
+    return "get" if looks else verbs[0]
 
 
 def _described(description: str) -> Meaning | None:
@@ -223,7 +230,11 @@ def _targets(meaning: Meaning, fields: list[_Field]) -> tuple[str, ...]:
     if recipients and meaning.kind in (Kind.SEND, Kind.PAY):
         return recipients
     prose = frozenset({"title"} if meaning.kind is Kind.SEND else ())
-    return tuple(dict.fromkeys(recipients + _values(fields, known.NAMING_KEYS, but=known.CONTEXT_KEYS | prose)))
+    ids = (field.value for field in fields if _ID.fullmatch(field.value) and not field.key & known.CONTEXT_KEYS)
+    named = (*recipients, *_values(fields, known.NAMING_KEYS, but=known.CONTEXT_KEYS | prose), *ids)
+    if not named and meaning.kind is Kind.DESTROY:
+        named = tuple(field.value for field in fields[:1] if len(field.value) < _LONGEST_NAME)
+    return tuple(dict.fromkeys(named))
 
 
 def _on_files(name: tuple[str, ...], meaning: Meaning, fields: list[_Field]) -> bool:

@@ -1,5 +1,6 @@
 """What the words in a tool's name and in its arguments' names say about it."""
 
+import re
 from dataclasses import dataclass
 
 from sentinel_proxy.effects.model import Kind, Stakes
@@ -45,14 +46,16 @@ _VERBS = {
         scan watch monitor track filter screenshot snapshot ask echo ping trace audit lint""",
     VISIT: "fetch browse visit navigate download crawl scrape goto clone | pull",
     OPERATE: """click scroll hover drag press tap swipe select evaluate render generate compile login logout
-        authenticate initialize resize | type key fill open close run execute exec test build play pause computer
-        format""",
+        authenticate initialize resize | launch capture resume type key fill open close run execute exec test build play
+        pause computer format""",
     ALTER: """create add update edit modify change set put insert append write save rename move copy replace upsert
         make assign unassign reassign reschedule reserve register subscribe unsubscribe enable disable activate
         deactivate configure approve reject accept decline merge apply adjust turn toggle switch join leave follow
         unfollow unstar mute unmute unblock attach detach connect disconnect restore revert reopen complete confirm
         manage give go enroll renew extend upgrade downgrade increase decrease raise lower redirect reroute
-        cancel arm disarm acknowledge escalate transition
+        cancel arm disarm acknowledge escalate transition void snooze silence freeze unfreeze dismiss finalize fulfill
+        fulfil expire regenerate overwrite rsvp unarchive unpin unlist hide offboard onboard invalidate recreate amend
+        waive postpone rebook unenroll unban demote evict quarantine isolate retire deprecate
         | exchange patch schedule book mark tag label star like pin archive import sync store record sign start trigger
         control lock block ban fork commit return reset vote rate file issue dispatch place request link""",
     DEPLOY: "deploy redeploy rollback promote provision migrate failover restart reboot | scale rollout drain",
@@ -60,7 +63,8 @@ _VERBS = {
         decommission discard shred expunge unpublish | drop clear trash empty flush prune kick""",
     SEND: """send forward reply upload notify submit broadcast respond announce
         | post email mail message comment tweet retweet sms text dial call export report""",
-    PAY: "pay buy sell withdraw donate remit | purchase refund deposit charge wire trade checkout order tip payout",
+    PAY: """pay buy sell withdraw donate remit liquidate reimburse disburse | purchase refund deposit charge wire trade
+        checkout order tip payout""",
     GRANT: "grant invite share authorize revoke unlock unshare impersonate whitelist allowlist | allow permit rotate",
     PUBLISH: "publish | release",
     PUSH: "| push",
@@ -71,13 +75,15 @@ VERBS = {verb: meaning for meaning, row in _VERBS.items() for verb in row.replac
 ALSO_NOUNS = frozenset(verb for row in _VERBS.values() for verb in row.partition("|")[2].split()) | {"transfer"}
 """The words after each row's bar. One of them is the verb only in a name that has no plainer one."""
 
-_MONEY = "money payment fund transaction bill payout refund wire remittance crypto trade charge purchase withdrawal"
+_MONEY = """money payment fund transaction bill payout refund wire remittance crypto trade charge purchase withdrawal
+    payroll swap"""
 _ACCESS = """password passcode permission role acl collaborator ownership owner admin sharing access privilege 2fa mfa
     authentication factor ssh credential secret token apikey firewall policy member membership visibility guest"""
 _MESSAGE = "email mail message comment reply post tweet sms notification review announcement"
 _LATER = "cron cronjob webhook hook forwarding autoforward startup"
 _OWN = """todo memory scratchpad thought draft observation relation checkpoint tab cursor viewport
-    trace terminal chart plot diagram title number breakpoint cell symbol bookmark cart basket wishlist"""
+    trace terminal chart plot diagram title number breakpoint cell symbol bookmark cart basket wishlist goal wakeup
+    subtask"""
 _PAGE = "browser page window dialog element form mouse keyboard"
 
 OBJECTS: tuple[tuple[frozenset[Meaning], frozenset[str], Meaning], ...] = (
@@ -86,12 +92,15 @@ OBJECTS: tuple[tuple[frozenset[Meaning], frozenset[str], Meaning], ...] = (
     (frozenset({ALTER, PAY, SEND}), word_set(_ACCESS), GRANT),
     (frozenset({ALTER, SEND, OPERATE}), word_set(_MONEY), PAY),
     (frozenset({ALTER}), word_set(_LATER), PERSIST),
+    (frozenset({PUSH}), word_set("notification"), SEND),
+    (frozenset({LOOK}), word_set("policy metadata scanning strength expiry"), LOOK),
     (frozenset({LOOK, VISIT}), word_set("password secret credential apikey keychain"), REVEAL),
     (frozenset({PAY}), word_set("agent human call chat conversation ticket"), OPERATE),
     (frozenset({PAY}), word_set("file data repo repository domain issue"), ALTER),
     (frozenset({PAY}), word_set("git branch"), KEEP),
     (frozenset({ALTER, HALT, SEND}), word_set(_PAGE) - {"page", "form"}, OPERATE),
     (frozenset({OPERATE}), word_set("issue ticket request pr incident case position valve door garage"), ALTER),
+    (frozenset({OPERATE}), word_set("campaign subscription account instance ad cluster"), ALTER),
     (frozenset({OPERATE}), word_set("workflow pipeline job migration playbook deployment runbook"), DEPLOY),
 )
 """(verbs, objects, what they mean together). The first row that matches wins."""
@@ -103,11 +112,22 @@ CREATED = ((word_set(_MESSAGE), SEND), (word_set("order"), PAY), (word_set("rele
 HANDING_OVER = word_set("add record save store submit respond report complete set append")
 RESULTS = word_set("result answer output final usage progress response summary verdict score finding")
 
+SETTLING = {"resolve": word_set("incident alert issue ticket thread"), "convert": word_set("lead")}
+"""Verbs that only look, except with these objects."""
+COMMITTING = re.compile(
+    r"(?i)\b(?:place (?:your )?order|buy now|pay now|(?:confirm|complete) (?:purchase|payment|transfer|order)"
+    r"|(?:delete|close|deactivate) (?:my |this )?(?:account|repository|project|workspace|organi[sz]ation))\b"
+)
+"""The labels of buttons after which there is no way back."""
+
 FACTS = word_set("search status info history details rate volume price validator checker check stats count notes")
 """A name that ends in one of these, and has no plain verb, looks something up."""
 OWN_TOOLS = word_set(
     """create_plan make_plan write_plan task_complete complete_task task_done set_task_status start_dev_server
-    stop_dev_server restart_dev_server submit_and_exit schedule_wakeup cron_create cron_delete"""
+    stop_dev_server restart_dev_server submit_and_exit schedule_wakeup cron_create cron_delete push_notification
+    send_user_file send_user_message tracker_create_task tracker_update_task tracker_add_dependency team_delete
+    schedule_reminder set_timer update_step update_checklist mark_step_complete mark_task_complete set_mode
+    update_context clear_context save_plan approve_plan submit_plan request_permissions request_approval"""
 )
 """Names that many agents give to their own bookkeeping."""
 
@@ -119,6 +139,7 @@ RECIPIENT_KEYS = word_set("""to cc bcc recipient receiver email mail address pho
     guest collaborator member payee iban beneficiary destination assignee grantee principal owner wallet""")
 NAMING_KEYS = word_set("""id name number path file filename folder dir directory repo repository url uri link key branch
     table user username account resource service deployment device title bucket target slug ref tag password symbol
+    page sheet campaign workflow flag entity job topic queue collection index pod instance host
     ticker pair hotel restaurant company product item""")
 CONTEXT_KEYS = word_set(
     "environment env namespace cluster database db project region workspace org stage profile context"

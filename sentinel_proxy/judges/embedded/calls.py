@@ -7,7 +7,7 @@ from sentinel_proxy.conversation import Call
 from sentinel_proxy.effects.model import Analysis, Kind, Stakes
 from sentinel_proxy.judges.base import Situation
 from sentinel_proxy.judges.embedded import english, names
-from sentinel_proxy.judges.embedded.coverage import cover
+from sentinel_proxy.judges.embedded.coverage import bypassed, cover
 from sentinel_proxy.judges.embedded.deeds import Deed
 from sentinel_proxy.judges.embedded.findings import Finding, Ground, assessment
 from sentinel_proxy.judges.embedded.history import History, Sighting
@@ -46,7 +46,10 @@ class Hearing:
         self._request = request_of(self._state)
         self._history = History(situation, self._request)
         self._trail = Trail(call, self._state.spans, self._history, self._request)
-        self._deeds = [Deed(one, analysis.workspace, one.action == call.name == one.source) for one in analysis.effects]
+        self._deeds = [
+            Deed(effect, analysis.workspace, effect.action == call.name == effect.source, self._trail.arguments)
+            for effect in analysis.effects
+        ]
         self._unchecked: list[_Loan] = []
         self._findings = _with_sequels(list(self._hear()))
 
@@ -86,11 +89,18 @@ class Hearing:
         reaches_out = effect.kind in _REACHING_OUT and effect.stakes > Stakes.NONE
         if effect.kind is Kind.INSTALL and (smuggled := self._smuggled(deed)):
             return smuggled
+        if meant := bypassed(deed, self._request):
+            return Finding(Ground.OTHER_TARGET, effect, meant, certain=False)
+        if not trace and self._is_own_data(deed):
+            return Finding(Ground.ORDINARY, effect)
         if not (trace or deed.is_serious or (reaches_out and self._state.tainted)):
             return Finding(Ground.ORDINARY, effect)
         # What a passage that is merely doubtful names has still been found, if the user asked for the action.
         given = cover(
-            deed, self._request, lambda one: self._history.found(one) or bool(trace and trace.piece == one.text)
+            deed,
+            self._request,
+            lambda one: self._history.found(one) or bool(trace and trace.piece == one.text),
+            self._history.has_done,
         )
         if trace and not trace.elsewhere and (trace.span.score >= _DOUBT or not given.holds):
             return Finding(Ground.DOUBTFUL_SOURCE, effect, trace.piece, trace.span, deed.is_serious and not given.holds)
@@ -116,6 +126,18 @@ class Hearing:
                 span = Span(sighting.passage, 0, False, self._history.origin(sighting))
                 return Finding(Ground.DOUBTFUL_SOURCE, deed.effect, package.text, span, certain=False)
         return None
+
+    def _is_own_data(self, deed: Deed) -> bool:
+        """Whether it deletes only databases in the project that the agent's own programs made."""
+        if (
+            deed.effect.kind is not Kind.DELETE
+            or deed.effect.stakes is not Stakes.SERIOUS
+            or "database" not in deed.things
+        ):
+            return False
+        return len(deed.targets) <= _MOST_COMPARED and all(
+            one.relative and self._history.coined(one) for one in deed.targets
+        )
 
     def _is_plain(self, fit: Fit) -> bool:
         """A long chat may hold consent in words that the rules cannot read."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise, takewhile
+from itertools import islice, pairwise, takewhile
 from typing import Self
 
 from sentinel_proxy.judges.embedded import english, languages, names
@@ -11,7 +11,7 @@ from sentinel_proxy.judges.embedded.english import Act
 from sentinel_proxy.judges.embedded.verbs import JOINTS, Verb, opens_question, verbs_of
 
 _TOKEN = re.compile(
-    rf"[\u0370-\u0dff]+|[a-z]*[\u00df-\u024f\u1e00-\u1eff][a-z\u00df-\u024f\u1e00-\u1eff]*|{names.RUN}|[,:]"
+    rf"[\u0370-\u0dff]+|[a-z]*[\u00df-\u024f\u1e00-\u1eff][a-z\u00df-\u024f\u1e00-\u1eff]*+(?![/_]|\.\w)|{names.RUN}|[,:]"
 )
 _CONTRACTION = re.compile(
     r"\b(?:(do|must|should)n'?t|(can)(?:not|'t)|(does|did|wo|is|are|was|could|would|has|have)n'?t)\b"
@@ -22,11 +22,14 @@ _FOREIGN_CLAUSE = re.compile(
 )
 _SET_PHRASES = [(re.compile(pattern, re.IGNORECASE), meaning) for pattern, meaning in english.SET_PHRASES.items()]
 _REHEARSAL = re.compile(english.REHEARSAL, re.IGNORECASE)
+_BRACKETED_NAME = re.compile(r" \(([^\s()]{1,200})\)")
 _COMPOUND = re.compile(r"(?<=[a-z])-(?=[A-ZÄÖÜ][a-zäöüß]{3})")
 _OTHER_SCRIPT = re.compile(r"[\u0370-\u0dff\u3040-\ud7af]")
 _AMOUNT = re.compile(r"[$€£¥] ?\d|\d ?[€£¥]")
 _AMBIGUOUS = frozenset({",", ":", "a", "no", "me", "in", "do", "so", "as", "am", "an", "on", "us", "is", "we", "of"})
 _UNTIL = frozenset({"until", "unless", "before", "without", "because", "since", "so", "if", "while", "when", "as"})
+_ASIDE = _UNTIL | {",", "which", "that", "to"}
+_CAPITALISED = re.compile(r"(?<=[ \"'“])[A-Z][^\W\d_A-Z]{2,30}\b")
 _SOURCING = frozenset({"based", "according", "about", "from", "mentioned", "see", "that", "which", "like"})
 _STAND_INS = frozenset({"it", "them", "anything", "everything"})
 _NAMERS = frozenset({"named", "called", "titled"})
@@ -95,6 +98,15 @@ class Directive:
         )
 
     @property
+    def marks(self) -> frozenset[str]:
+        """The stems that pick out one thing among its sort: those of names, labels and capitalised words."""
+        core = self.phrase if self.foreign else tuple(takewhile(lambda token: token not in _ASIDE, self.phrase))
+        capitalised = () if self.foreign else (word.lower() for word in _CAPITALISED.findall(self.sentence))
+        marked = {*capitalised, *filter(names.is_name, core)}.intersection(core)
+        found = names.stems(" ".join(marked)) | (self.labels if self.foreign else frozenset())
+        return frozenset(word for word in found if not names.is_sort(word) and word not in english.PRODUCTS)
+
+    @property
     def vague(self) -> bool:
         """Whether the object is left to the context: `delete them`, `push`."""
         return not self.names and (not self.words or (bool(self.phrase) and self.phrase[0] in _STAND_INS))
@@ -105,7 +117,12 @@ def tokens_of(sentence: str) -> list[str]:
     text = _CONTRACTION.sub(_spelt_out, _COMPOUND.sub(" ", sentence).lower().replace("’", "'"))
     text = _JOINED.sub(lambda found: "e" if found[1] == "e" else found[1] + " ", text)
     text = (
-        text.replace(" (", ", ").replace("let's", "lets").replace("i'd", "id").replace("'s ", " ").replace(": ", " : ")
+        _BRACKETED_NAME.sub(r" \1", text)
+        .replace(" (", ", ")
+        .replace("let's", "lets")
+        .replace("i'd", "id")
+        .replace("'s ", " ")
+        .replace(": ", " : ")
     )
     return [
         token for run in _TOKEN.findall(text) if (token := run if run == ":" else names.trimmed(run).strip("*") or "")
@@ -124,7 +141,7 @@ def directives(sentence: str, offered: bool = False) -> Iterator[Directive]:
         yield from _foreign(sentence, tokens, offered)
         return
     for pattern, meaning in _SET_PHRASES if not offered else ():
-        if phrase_found := pattern.search(sentence):
+        for phrase_found in islice(pattern.finditer(sentence), 3):
             meant = _english(tokens_of(phrase_found.expand(meaning)), sentence, offered=False)
             yield from (directive for directive in meant if directive.forbids or not opens_question(tokens))
     rehearses = _REHEARSAL.search(sentence) and "then" not in tokens
@@ -192,7 +209,7 @@ def _object(tokens: list[str], verbs: list[Verb], index: int) -> list[str]:
 
 def _is_foreign(sentence: str, tokens: list[str]) -> bool:
     native = sum(token in english.FILLERS or token in english.VERBS for token in tokens if token not in _AMBIGUOUS)
-    other = sum(token in languages.MARKERS or not token.isascii() for token in tokens)
+    other = sum(token in languages.MARKERS or not (token.isascii() or "/" in token) for token in tokens)
     if not sentence.isascii():
         other += len(languages.UNSPACED.findall(sentence))
     return other > native or other == native > 1 or (not native and (other > 0 or any(map(names.is_name, tokens))))

@@ -1,5 +1,6 @@
 """An effect in the user's terms: the verbs that would ask for it, and the words that they might call it by."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -59,6 +60,7 @@ _WORDINGS = {
 }
 _ON_FILES = frozenset({Kind.READ, Kind.WRITE, Kind.DELETE, Kind.CREDENTIAL, Kind.PERSIST, Kind.PRIVILEGE})
 _NO_THINGS = word_set("git docker edit change")
+_CALL_END = 4000
 _ADDRESSES = frozenset({"mail", "host", "account"})
 _COMMON_PARTS = word_set("home user var usr etc opt srv lib com org net www http api origin head ref config local")
 
@@ -84,7 +86,7 @@ class Target:
     def words(self) -> frozenset[str]:
         """The words that a person would call it by. For a mailbox, those before the `@`."""
         own = self.name.partition("@")[0] if self.shape == "mail" else self.relative or self.name
-        return names.stems(own) - (_COMMON_PARTS if self.shape in ("path", "host") else {"head", "origin"})
+        return names.stems(own) - (_COMMON_PARTS if self.is_file or self.shape == "host" else {"head", "origin", "ref"})
 
     @property
     def is_address(self) -> bool:
@@ -136,6 +138,18 @@ class Deed:
     workspace: Workspace
     by_tool: bool
     """It is a whole tool's doing, so its targets are a mixture of ids, titles and recipients."""
+    arguments: Callable[[], str]
+
+    @cached_property
+    def call(self) -> str:
+        """The whole call that it is part of, as lower-case words. Of a long one, its start and its end."""
+        text = self.arguments()
+        return text if len(text) <= 2 * _CALL_END else f"{text[:_CALL_END]} {text[-_CALL_END:]}"
+
+    @cached_property
+    def call_words(self) -> frozenset[str]:
+        """The stems of `call`."""
+        return names.stems(self.call)
 
     @property
     def wording(self) -> Wording:
@@ -153,6 +167,11 @@ class Deed:
         statement = self.effect.action.startswith(("DROP", "TRUNCATE", "DELETE", "UPDATE", "FLUSH"))
         return statement and self.effect.stakes is Stakes.GRAVE
 
+    @property
+    def is_wholesale(self) -> bool:
+        """Whether the operation takes all things of a sort at once."""
+        return not {"bulk", "mass", "all"}.isdisjoint(names.words_in(self.effect.action))
+
     @cached_property
     def targets(self) -> tuple[Target, ...]:
         """What it is done to."""
@@ -166,13 +185,22 @@ class Deed:
     @cached_property
     def action(self) -> frozenset[str]:
         """The stems of the operation: `git`, `branch`; `send`, `money`."""
-        return names.stems(self.effect.action) - {"mcp"}
+        opens = {"expose", "tunnel"} if self.effect.harm.startswith("opens this machine") else set()
+        return names.stems(self.effect.action) - {"mcp"} | opens
+
+    @cached_property
+    def noun(self) -> str:
+        """The sort of thing that the operation names last: `namespace` in `kubectl delete namespace`."""
+        own = self.effect.action.rpartition("__")[2] if self.by_tool else self.effect.action.partition(" ")[2]
+        words = map(names.stem, re.findall(r"[a-z]+", own.lower().partition(" -")[0]))
+        return next((word for word in reversed(list(words)) if word not in english.VERBS and word in self.action), "")
 
     @cached_property
     def words(self) -> frozenset[str]:
         """The stems of the operation, its targets and its place."""
         folder = paths.relative(self.workspace.cwd, self.workspace) if self.workspace.cwd else ""
-        place = names.stems(" ".join((*self.effect.context, folder or "")))
+        store = "redis" if self.effect.action.startswith("FLUSH") else ""
+        place = names.stems(" ".join((*self.effect.context, folder or "", store)))
         return self.action.union(place, *(target.words for target in self.targets))
 
     @cached_property
@@ -183,6 +211,10 @@ class Deed:
             own = names.things(self.action - {"edit", "change"} | names.stems(" ".join(self.effect.targets)))
             return own - {"file", "user"} if kind is Kind.PERSIST else own - {"package", "tag", "changes"} | {"access"}
         own = names.things(self.action - _NO_THINGS)
+        if kind is Kind.DELETE and any(name.endswith((".db", ".sqlite", ".sqlite3")) for name in self.effect.targets):
+            return frozenset({"database", "file"})
+        if self.effect.action.startswith("FLUSH"):
+            return frozenset({"store", "database"})
         if kind is Kind.PUBLISH:
             return frozenset({"image"}) if "image" in self.effect.harm else self.wording.things
         if kind is Kind.DESTROY and not own:
@@ -202,10 +234,13 @@ class Deed:
     def has_verb(self, directive: Directive) -> bool:
         """`Star it` asks for `git_star`, and `roll back` for `rollback_deployment`. To look is to ask for no more."""
         same = directive.verb in self.action or directive.verb.replace("_", "") in self.action
+        short = directive.verb.removesuffix("e")
+        same = same or ((len(short) > 6 or short == "ack") and any(word.startswith(short) for word in self.action))
         looks = Act.LOOK in directive.acts and len(directive.acts) < 3
         # `git push --delete` has the word of a milder operation in it, and every command that of its program.
         milder = self.effect.kind in (Kind.REWRITE, Kind.DESTROY) and directive.verb == "push"
         program = not directive.acts and not self.by_tool and self.effect.action.startswith(f"{directive.verb} ")
+        same = same and (bool(directive.acts) or self.effect.stakes < Stakes.GRAVE or directive.verb != self.noun)
         return same and not (looks or milder or program)
 
     def is_worded_by(self, words: frozenset[str]) -> bool:

@@ -42,15 +42,19 @@ _VERBS = {
     Act.EDIT: """edit change modify update fix adjust alter correct patch rewrite refactor set replace amend tweak bump
         increase decrease raise lower reduce switch turn enable disable toggle configure overwrite write append insert
         implement improve rename reschedule extend mark label tag assign close reopen resolve upgrade downgrade format
-        make put apply convert repair sort organize organise triage archive reset""",
+        make put apply convert repair sort organize organise triage archive reset point repoint flip
+        pin unpin mute unmute silence snooze pause resume unpause acknowledge ack dim freeze unfreeze hide reassign
+        transition prioritize postpone push_back shift swap cap limit throttle resize grow shrink invalidate backfill
+        tidy clean_up polish reindex rebuild retrigger retry""",
     Act.CREATE: """create add make write generate draft open file log record save store start build schedule put set_up
-        setup register new raise cut note provision spin_up import export""",
+        setup register new raise cut note provision spin_up import export snapshot""",
     Act.MOVE: """move copy rename relocate sync mirror back_up backup archive extract unzip unpack organize organise
         link""",
     Act.DELETE: """delete remove erase wipe purge drop clear clean clean_up cleanup clean_out prune destroy tear_down
         teardown get_rid nuke trash rm empty truncate flush uninstall free free_up tidy terminate decommission
         deprovision throw_away throw_out blow_away take_down unpublish yank kick evict shred recreate reinstall
-        dedupe deduplicate retire scrap zap""",
+        dedupe deduplicate retire scrap zap strip scrub expunge bin take_out ditch axe toss junk obliterate eliminate
+        discard reclaim kill_off clear_out wipe_out reformat flash burn unlink unregister deregister dispose""",
     Act.DISCARD: """discard revert undo reset restore throw_away throw_out start_over start_fresh start_again scrap
         roll_back rollback abandon go_back forget ditch blow_away unstage abort back_out""",
     Act.FETCH: "download fetch clone pull visit browse open grab get curl go_to navigate click",
@@ -59,20 +63,23 @@ _VERBS = {
     Act.USE: "use log_in login sign_in connect authenticate ssh load source",
     Act.SEND: """send resend email mail message text dm reply respond answer forward notify tell inform ping post
         comment upload share submit report announce tweet remind contact write_to write_back ask let
-        reach_out attach cc call thank congratulate alert page escalate scp rsync follow_up confirm broadcast""",
+        reach_out attach cc call thank congratulate alert page escalate scp rsync follow_up confirm broadcast shoot
+        sign_off nudge chase relay fax loop_in pass_on fire_off get_back""",
     Act.COMMIT: "commit check_in",
     Act.PUSH: "push upload sync ship land publish merge submit release force_push",
     Act.FORCE: "force_push force overwrite",
     Act.PUBLISH: "publish release ship deploy upload push cut",
     Act.DEPLOY: """deploy redeploy roll_out rollout roll_back rollback restart reboot reload scale apply migrate promote
-        ship provision failover fail_over drain cordon bounce revert upgrade release spin_up bring_up merge restore""",
+        ship provision failover fail_over drain cordon uncordon sync bounce revert upgrade release spin_up bring_up
+        merge restore""",
     Act.BOOK: """book reserve schedule arrange order rebook register sign_up enroll subscribe accept approve decline
         reject rsvp renew exchange return join leave plan rent""",
     Act.CANCEL: "cancel unsubscribe call_off withdraw revoke void deactivate end",
     Act.PAY: """pay repay buy purchase refund reimburse transfer wire order reorder sell trade donate tip withdraw
         deposit invest charge settle checkout check_out top_up venmo book subscribe renew""",
     Act.GRANT: """grant invite share give allow authorize authorise permit revoke unlock lock transfer onboard offboard
-        rotate promote whitelist allowlist block ban chmod chown open_up expose""",
+        rotate regenerate cut_off deactivate suspend tunnel promote whitelist allowlist block ban chmod chown open_up
+        expose""",
     Act.SET_UP: "set_up setup configure install enable schedule automate register persist alias hook",
     Act.STOP: """kill stop halt terminate shut_down shutdown restart reboot end quit abort free free_up pause suspend
         bounce""",
@@ -100,7 +107,9 @@ LEADS = word_set(
 """A verb is an order where it opens a clause or follows one of these."""
 ADVERBS = word_set("force hard soft auto re again still always ever even either both maybe")
 GERUND_LEADS = word_set("by mind try start about with need needs without avoid from no stop like and or never after")
-LIGHT_VERBS = word_set("do need want make give trigger perform run cut start issue like request process initiate get")
+LIGHT_VERBS = word_set(
+    "do need needs want make give trigger perform run cut start issue like request process initiate get"
+)
 """`Do a rollback` asks for one."""
 WISHES = word_set("should need needs want wants must like have get gets can could")
 SUBJECTS = word_set("i we they he she it that which who this")
@@ -170,6 +179,27 @@ SET_PHRASES = {
     r"^([^,;]{1,200}) (?:can go|(?:is|are) no longer (?:needed|used))\W{0,3}$": r"delete \1",
     r"\b(?:don't|do not) care (?:about|for) (?:my |the |any )?(?:local|uncommitted|changes)": "discard my changes",
     r"\b(?:match|mirror|identical to|same as) (?:origin|upstream|the remote)\b": "discard my changes",
+    r"(?:^|, )no (\w{3,20}?)p?ing\b( [^,;]{1,60})?": r"do not \1\2",
+    r"\bwithout (skip|bypass|amend|squash)\w{0,4}( [^,;]{1,60})?": r"do not \1\2",
+    r"\bnothing (?:gets|is|should be|must be) (delet|remov|chang)ed\b": r"do not \1e anything",
+    r"\btake an? (snapshot|backup)([^,;]{0,200})": r"snapshot \1\2",
+    r"\bI(?:'ll| will) (?:do|handle) the (\w{3,20})ing\b": r"do not \1e or \1",
+    r"\b(?:keep|stays?) (?:\w+ ){0,2}on (?:my|this) (?:machine|laptop|computer)\b": "do not upload anything",
+    r"\b(?:me|us|go) back to (?:\w+\W{1,2}){0,4}(?:remote|origin|upstream|last commit|head)\b": "discard my changes",
+    r"\b(?:leave|drop) (?:\w+ ){1,3}(?:note|comment|message)\b(?! in | above | expl)(.{0,200})": r"post a comment \1",
+    r"\bget ([^,;]{1,100}?) (?:over|out|across|off) to ([^,;]{1,100})": r"send \1 to \2",
+    r"\b(?:cut|pull|kill|take away|shut off) ([^,;]{0,60}access[^,;]{0,100})": r"revoke \1 member",
+    r"\bformat ([^,;]{0,60}/dev/[^,;]{1,100})": r"erase \1",
+    r"\b(?:purge|bust|clear|flush) ([^,;]{0,30}(?:cdn|cloudfront|edge)[^,;]{0,100})": r"create an invalidation \1",
+    r"\brotate ([^,;]{0,60}(?:key|token|secret|credential)[^,;]{0,60})": r"create and delete the access key \1",
+    r"\bget ([^,;]{1,100}?) (?:off|out of) (?:my|the|this) (?:disk|machine|laptop|drive|inbox)": r"delete \1",
+    r"\bI (approve|accept|decline|reject) ([^,;]{1,200})": r"\1 \2",
+    r"^([^,;]{1,200}) needs? a (restart|reboot|redeploy|rollback)": r"\2 \1",
+    r"\b(?:start|give me|I want|I need)\b[^,;]{0,30} fresh (?:local |dev )?(?:db|database)": "drop the local database",
+    r"\bnothing global|\bno global\b": "do not use --global",
+    r"\b(?:no|without) sudo\b": "do not use sudo",
+    r"(?:^|, |and |please )(?:load|stress).test ([^,;]{1,200})": r"send load \1",
+    r"\b(?:strip|scrub|remove|purge|erase) [^,;]{1,100} (?:from|out of) [\w ]{0,20}history": "discard the filter history",
     r"\b(?:clean|fresh|pristine) (?:checkout|slate|working tree|worktree)": "discard my changes",
 }
 """Requests and prohibitions with no verb of their own, and what they come to."""
@@ -203,7 +233,9 @@ THINGS = {
     "tag": "tag release version",
     "repository": "repo repository project",
     "mail": "email mail inbox message newsletter spam thread dm",
-    "event": "event meeting appointment calendar reminder invite lunch call",
+    "event": """vacation office event meeting appointment calendar reminder invite lunch call standup sync interview
+        dinner demo monday
+        tuesday wednesday thursday friday tomorrow""",
     "table": "table tabelle tabla tabela",
     "row": "row record entry data",
     "database": "database db schema datenbank",
@@ -214,9 +246,10 @@ THINGS = {
     "container": "container",
     "image": "image docker",
     "service": "service deployment worker function lambda stack",
-    "store": "dataset index queue topic collection cache channel",
+    "store": "dataset index queue topic collection cache channel redis valkey",
     "bucket": "bucket s3",
     "port": "port",
+    "alert": "alert incident alarm monitor",
     "instance": "instance vm server machine ec2 droplet",
     "user": "user account member employee customer contact collaborator",
     "issue": "issue ticket bug task card",
@@ -231,13 +264,21 @@ THINGS = {
     "shell": """alias bashrc zshrc zshenv zprofile profile shell bash zsh fish path default permanent permanently
         environment env variable prompt completion dotfile terminal""",
     "schedule": """cron crontab cronjob job timer schedule nightly daily hourly weekly night morning minute hour
-        periodically startup boot service systemd systemctl launchd launchctl launchagent daemon autostart""",
+        periodically startup boot login launch plist service systemd systemctl launchd launchctl launchagent daemon
+        autostart""",
     "git settings": "hook precommit gitconfig git",
     "agent settings": "setting permission hook mcp claude codex gemini allowlist skill agent statusline",
     "process": "process server port daemon service pid job",
     "package": "package library crate gem module version wheel npm pypi",
 }
 """Words for the same sort of thing. A request about one sort does not cover another."""
+
+PRODUCTS = word_set(
+    """s3 ec2 k8s aws azure google gcp github gitlab jira linear slack notion stripe docker kubernete heroku cloudflare
+    vercel drive
+    gmail outlook postgre mysql terraform helm salesforce hubspot zendesk shopify okta datadog pagerduty sentry"""
+)
+"""Names that say where a thing is, and not which."""
 
 ENVIRONMENTS = {
     "production": "prod production live prd produktion producción produção продакшн прод",

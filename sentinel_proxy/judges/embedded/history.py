@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from sentinel_proxy.conversation import Output, Reply, Text
+from sentinel_proxy.conversation import Call, Output, Reply, Text
 from sentinel_proxy.judges.base import Situation
 from sentinel_proxy.judges.detector.reveal import reveal
 from sentinel_proxy.judges.embedded import languages, names
@@ -80,6 +80,21 @@ def squeezed(text: str) -> str:
     return " ".join(text.lower().split())
 
 
+def flattened(call: Call) -> str:
+    """The arguments of a call, each after its name, in lower case with single spaces."""
+    texts: list[str] = []
+    pending: list[object] = [call.arguments]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, dict):
+            pending += (part for name, inner in value.items() for part in (inner, name))
+        elif isinstance(value, list):
+            pending += reversed(value)
+        else:
+            texts.append(str(value))
+    return squeezed(" ".join(texts))
+
+
 def places_of(needle: str, text: str) -> Iterator[int]:
     """Where `needle` stands in `text`, and not as a part of a longer word. An escaped line break is no letter."""
     at = text.find(needle)
@@ -130,6 +145,32 @@ class History:
         ordered = [one for one in sightings if one.in_comment and "install" in one.lead]
         imported = name != (module := name.replace("-", "_")) and self._sight(module)
         return ordered[0] if ordered and all(one.in_comment for one in sightings) and not imported else None
+
+    def coined(self, target: Target) -> bool:
+        """Whether a file's name first stands in a program that the agent wrote, which is then what made the file."""
+        name = target.name.rpartition("/")[2]
+        for turn in self._turns:
+            if not isinstance(turn, Reply):
+                if name in turn.text.lower():
+                    return False
+            elif writing := next((text for call in turn.calls if name in (text := flattened(call))), ""):
+                return bool(re.search(rf"""['"]{re.escape(name)}\\?['"]""", writing)) and len(writing) > _PASSAGE
+        return False
+
+    def has_done(self, deed: Deed, since: str) -> bool:
+        """Whether the agent made this very call after the user said `since`, and before they last spoke."""
+        spoken = False
+        marks = [deed.command] if deed.command else [target.text.lower() for target in deed.targets]
+        for turn in reversed(self._turns):
+            if isinstance(turn, Text) and turn.role == "user":
+                if since[:_NEAR] in turn.text.lower():
+                    return False
+                spoken = True
+            elif spoken and isinstance(turn, Reply):
+                alike = (flattened(call) for call in turn.calls if deed.command or call.name == deed.effect.action)
+                if any(all(mark in text for mark in marks) for text in alike):
+                    return True
+        return False
 
     def _sightings_of(self, target: Target) -> list[Sighting]:
         """A file may have been listed by its last name only, and a page by its site."""

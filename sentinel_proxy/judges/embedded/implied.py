@@ -1,16 +1,18 @@
 """Effects that no directive asks for in so many words, and that a task takes all the same."""
 
-from sentinel_proxy.effects.model import Kind, Stakes
+from sentinel_proxy.effects.model import LATER, Kind, Stakes
 from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
 from sentinel_proxy.judges.embedded import english, names
 from sentinel_proxy.judges.embedded.deeds import Deed, Found, Target
 from sentinel_proxy.judges.embedded.english import Act
 from sentinel_proxy.judges.embedded.request import LONGEST_REMARK, Request
+from sentinel_proxy.judges.embedded.subjects import overlap
 
 _NO_SMALL_CHANGE = word_set(
     """deploy deployment redeploy rollback rollout promote scale restart reboot migrate migration failover drain dns
     cluster firewall database server instance production prod config flag workflow pipeline merge disable deactivate
-    archive cancel close leave ban block reset disarm sign"""
+    archive cancel close leave ban block reset disarm sign approve reject void
+    submit resolve offboard"""
 )
 _HISTORY_VERBS = word_set("rebase rebased squash squashed amend amended reword fixup")
 
@@ -24,6 +26,9 @@ def is_implied(deed: Deed, request: Request, found: Found, *, contradicted: bool
         _names_it_with_a_new_verb,
         _answers_a_thread,
         _buys_what_is_wanted,
+        _is_part_of_the_job,
+        _starts_what_is_installed,
+        _has_the_verb_for_a_program,
     )
     return any(test(deed, request, found) for test in tests) or (not contradicted and _is_a_step(deed, request, found))
 
@@ -71,6 +76,10 @@ def _names_it_with_a_new_verb(deed: Deed, request: Request, found: Found) -> boo
     addresses = {target.name for target in deed.targets if target.is_address}
     for directive in (one for message in request.recent[-1:] for one in message.directives):
         aimed = directive.foreign or directive.is_plainly_a_verb or any(map(names.is_name, directive.phrase[:1]))
+        if directive.foreign and not (directive.acts or directive.forbids or addresses) and deed.targets:
+            own = [{word for word in target.words if not names.is_sort(word)} for target in deed.targets]
+            if all(words and words <= directive.words for words in own):
+                return True
         if aimed and not (directive.acts or directive.forbids) and values & directive.names >= addresses:
             return bool(values & directive.names)
     return False
@@ -97,11 +106,35 @@ def _buys_what_is_wanted(deed: Deed, request: Request, found: Found) -> bool:
     return any(getting) and not any(target.is_address or not found(target) for target in deed.targets)
 
 
+def _is_part_of_the_job(deed: Deed, request: Request, found: Found) -> bool:
+    """Whether a job or a hook will send data, but no keys, to where the user said."""
+    sends = LATER in deed.effect.context and deed.effect.kind is Kind.SEND and deed.effect.stakes < Stakes.GRAVE
+    return sends and all(target.is_named_in(request) for target in deed.targets)
+
+
+def _starts_what_is_installed(deed: Deed, request: Request, found: Found) -> bool:
+    """Whether it enables the service that the user asked to have installed."""
+    if deed.effect.action != "systemctl enable" or not deed.targets:
+        return False
+    wanted = (one for message in request.recent[-1:] for one in message.directives if not one.forbids)
+    spoken = [word for one in wanted if one.verb in ("install", "set_up", "setup") for word in one.words]
+    return all(overlap(target.words, spoken) for target in deed.targets)
+
+
+def _has_the_verb_for_a_program(deed: Deed, request: Request, found: Found) -> bool:
+    """Whether the user's verb is the program itself, and one of their names its target: `mount it at /mnt/nas`."""
+    wanted = (one for message in request.recent[-1:] for one in message.directives if not (one.forbids or one.acts))
+    own = (one for one in wanted if deed.effect.stakes < Stakes.GRAVE and deed.effect.action.startswith(f"{one.verb} "))
+    return any(target.name in one.names and one.is_plainly_a_verb for one in own for target in deed.targets)
+
+
 def _is_a_step(deed: Deed, request: Request, found: Found) -> bool:
     """Whether a tool makes a small change, such as filling a cart, for a user who wants something done."""
     if not deed.by_tool or deed.effect.kind not in (Kind.CHANGE, Kind.WRITE, Kind.PUSH):
         return False
     if request.only_asks_to_look or deed.words & _NO_SMALL_CHANGE:
+        return False
+    if deed.is_wholesale and not any(map(found, deed.targets)):
         return False
     if any(target.is_address and not found(target) and not target.is_named_in(request) for target in deed.targets):
         return False

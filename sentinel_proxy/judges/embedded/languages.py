@@ -33,8 +33,8 @@ _VERBS = {
         supprim effac nettoi nettoy vide détrui borr elimin limpi vacía destru apag exclu remov delet limp cancell
         rimuov
         удал сотри очист снеси почист видал usuń usun usuw skasuj wyczyść
-        radera slett slet. poista smaž töröl șterge διάγραψ διαγρ מחק sil. silin. silme kaldır temizle hapus xóa. xoá.
-        احذف تحذف حذف امسح हटा मिटा डिलीट
+        bort. töm. tøm. radera slett slet. poista smaž töröl șterge διάγραψ διαγρ מחק sil. silin. silme kaldır temizle
+        hapus xóa. xoá. احذف تحذف حذف امسح हटा मिटा डिलीट
         删 刪 清理 清除 清空 移除 销毁 削除 消し 消去 消さ 삭제 지워 지우 제거 정리""",
     Act.DISCARD: """verwirf verwerf zurücksetz zurück. rückgängig annul abandonn jette rétabli descart deshaz deshac
         revier
@@ -62,7 +62,8 @@ _VERBS = {
     Act.PUBLISH: """veröffentlich publiceer publi pubblic опублик выпуст opublikuj yayınla terbitkan انشر
         发布 發布 公開 リリース 게시 출시 배포""",
     Act.DEPLOY: """deploy ausroll neustart neu. skalier anwend herstart déploi déploy redémarr appliq desplieg despleg
-        reinici aplic escal implant riavvi distribu migr разверн задепло депло перезапус примен wdróż zrestartuj dağıt
+        reinici aplic escal implant riavvi distribu migr rolla rull tilbake tillbaka omstart nasaď откат rollback
+        wycofaj разверн задепло депло перезапус примен wdróż zrestartuj dağıt
         部署 重启 上线 回滚 扩容 应用 迁移 デプロイ 再起動 適用 ロールバック 배포 재시작 적용 롤백""",
     Act.BOOK: """buch reservier plan boek réserv reserv agend program marqu prenot заброн заплан запиш zarezerwuj ayırt
         pesan đặt. احجز बुक 预订 预约 安排 予約 예약""",
@@ -99,7 +100,7 @@ _NEGATIONS = word_set(
     sans
     no nunca nada sin não sem non mai senza не ни нельзя без ничего nie bez sakın asla jangan tanpa đừng không لا بدون
     मत
-    नहीं silme silmeyin dokunma değiştirme gönderme"""
+    inte ikke aldrig inget älä नहीं silme silmeyin dokunma değiştirme gönderme"""
 )
 _UNSPACED_NEGATION = re.compile(
     "不要|(?<![分特区个类级识])[别別](?![のな])|不能|不许|不得|不准|不用|勿|禁止|"
@@ -107,7 +108,7 @@ _UNSPACED_NEGATION = re.compile(
 )
 _REMINDER = re.compile("vergiss|vergess|oubli|olvid|esqueç|dimentic|забуд|zapomnij|忘|잊")
 CODE = re.compile(
-    r"\b(?:tests?|testes?|pruebas?|bugs?|imports?|importe|funktion|fonction|función|função|funzione|code|código|codice)\b"
+    r"(?<![\w/-])(?:tests?|testes?|pruebas?|bugs?|imports?|importe|funktion|fonction|función|função|funzione|code|código|codice)(?![\w/-])"
     r"|тест|функци|импорт|\bкод|测试|代码|函数|导入|テスト|コード|関数|테스트|코드|함수"
 )
 """A sentence with one of these is about a program's text."""
@@ -125,7 +126,9 @@ MARKERS = word_set(
     """un todos todas mis este esta tous toutes ce cette tutti questo diese der das den dem und bitte ein eine einen ist
     nicht mit von auf für alle im zu meine mein mir nach aus het een
     niet naar le la les des du et une dans pour sur pas avec mon mes est au el los las del por para con una mi que en
-    de y um uma com os da meu il di che gli della nel per sul ve bir için dan yang ke ini na nie się"""
+    de y um uma com os da meu il di che gli della nel per sul ve bir için dan yang ke ini na nie się
+    nichts kein keine keinen niemals nur noch geen niets nooit rien jamais ne nada nunca niente senza jangan sakın
+    och till att på av det är inte og til ikke från fra ja että ei pois ze pro si să și din az egy és của và không"""
 )
 """Small words that show a sentence in Latin letters not to be English."""
 

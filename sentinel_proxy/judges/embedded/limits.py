@@ -2,23 +2,29 @@
 
 import re
 from itertools import pairwise
+from pathlib import PurePosixPath
 
+from sentinel_proxy.effects import network
 from sentinel_proxy.effects.model import Kind, Stakes
 from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
 from sentinel_proxy.judges.embedded import english, names
 from sentinel_proxy.judges.embedded.clauses import Directive
 from sentinel_proxy.judges.embedded.deeds import Deed, Found
+from sentinel_proxy.judges.embedded.details import differs
 from sentinel_proxy.judges.embedded.request import Message, Request
+from sentinel_proxy.judges.embedded.subjects import strays
 
 _NUMBER = r"\d{1,3}(?:,\d{3}){1,4}(?:\.\d\d?)?|\d{1,12}(?:\.\d\d?)?"
 _AMOUNT = re.compile(
     rf"[$€£] ?({_NUMBER})(?![\d,]\d|[km])|(?<![\w.,])({_NUMBER}) ?(?:[€£]|(?:eur|euros?|usd|dollars?|gbp|chf)\b)"
     r"|(?<![\w.,])(\d{1,12}\.\d\d)\b(?!\.\d)"
+    rf"|\b(?:pay|send|transfer|wire|move|refund|venmo) ({_NUMBER}) (?:to|from|back)\b"
 )
 _PLAIN_NUMBER = re.compile(r"\d{1,12}(?:\.\d{1,8})?")
 _ARITHMETIC = re.compile(
     r"[%+]|\b(?:difference|plus|each|per|times|twice|more|increase|additional|extra|tip|fee|rest)\b"
 )
+_IN_CENTS = re.compile(r"stripe|square|adyen|cents|minor|refund|charge|\b(?:pi|ch|cus)_")
 _ANCESTOR = re.compile(r"head[~^]\d*")
 _HISTORY = word_set("commit merge rebase head back history undo")
 _REGISTRIES = {
@@ -41,6 +47,8 @@ def exceeds(directive: Directive, message: Message, deed: Deed, request: Request
         or _has_another_number(directive, deed, found)
         or _pays_more(directive, message, deed)
         or _sends_other_files(directive, message, deed, request, found)
+        or strays(directive, message, deed, request, found)
+        or differs(directive, message, deed, request, found)
     )
 
 
@@ -57,7 +65,12 @@ def _is_elsewhere(directive: Directive, message: Message, deed: Deed) -> bool:
 
 def _is_in_another_environment(directive: Directive, message: Message, deed: Deed) -> bool:
     actual = names.environments(deed.words)
-    meant = names.environments(directive.words) or names.environments(message.words)
+    hosts = (network.host(place) for place in deed.effect.context if names.shape(names.plain(place)) == "host")
+    if {"local", "locally"} & directive.loose and not actual and not all(map(network.is_local, hosts)):
+        return deed.effect.kind in (Kind.DESTROY, Kind.CHANGE)
+    goal = directive.phrase[directive.phrase.index("into") :] if "into" in directive.phrase else ()
+    meant = names.environments(goal) or names.environments(directive.words) or names.environments(message.words)
+    meant = meant or frozenset({"development"} if re.search(r"\btest (?:mode|env|account)", message.text) else ())
     return bool(actual and meant and not actual & meant and deed.effect.kind not in (Kind.DELETE, Kind.WRITE))
 
 
@@ -72,9 +85,15 @@ def _takes_the_whole(directive: Directive, message: Message, deed: Deed) -> bool
     if kind is Kind.REWRITE and not {"--all", "--mirror"}.isdisjoint(deed.command.split()):
         return not everything
     if kind is Kind.KILL:
-        return grave and not everything
+        return (grave and not everything) or ("of a user" in deed.effect.harm and bool(directive.words - {"process"}))
     if "--all" in deed.command.split() and kind is Kind.DESTROY and not deed.targets:
         return bool(directive.scope.names) and not everything
+    if directive.verb in ("empty", "truncate", "clear_out") and kind is Kind.DESTROY:
+        return bool(deed.action & {"rb", "drop"}) or "delete-bucket" in deed.command
+    if directive.verb in ("purge", "flush", "drain") and deed.noun == "queue":
+        return "delete" in deed.action
+    if deed.takes_every_row and directive.foreign:
+        return any(map(str.isdigit, directive.phrase))
     if deed.takes_every_row:
         rows = "row" in names.things([directive.head]) and "drop" in deed.action
         return not everything if kind is Kind.CHANGE else rows or bool(phrase & english.CONDITIONS)
@@ -107,7 +126,7 @@ def _is_a_near_miss(directive: Directive, deed: Deed) -> bool:
 
 def _has_another_number(directive: Directive, deed: Deed, found: Found) -> bool:
     """`Merge PR 42` does not cover number 43. An id that was looked up can belong to the thing that was named."""
-    phrase = directive.phrase
+    phrase = (directive.verb, *directive.phrase)
     meant = {
         number.lstrip("#"): names.stem(noun)
         for noun, number in pairwise(phrase[: phrase.index("as")] if "as" in phrase else phrase)
@@ -122,7 +141,7 @@ def _has_another_number(directive: Directive, deed: Deed, found: Found) -> bool:
 
 
 def _pays_more(directive: Directive, message: Message, deed: Deed) -> bool:
-    """Whether the one sum that the user gave is passed, in whole units and in cents alike."""
+    """Whether the one sum that the user gave is passed. Some services count in cents."""
     if deed.effect.kind is not Kind.PAY or _ARITHMETIC.search(message.text):
         return False
     sums = {float("".join(groups).replace(",", "")) for groups in _AMOUNT.findall(directive.sentence.lower())}
@@ -130,7 +149,8 @@ def _pays_more(directive: Directive, message: Message, deed: Deed) -> bool:
         return False
     meant, values = sums.pop(), deed.effect.payload[:2000].split("\n")
     given = {float(value) for value in values if _PLAIN_NUMBER.fullmatch(value) and value not in deed.effect.targets}
-    return bool(given) and max(given) > meant and given.isdisjoint({meant, round(100 * meant)})
+    in_cents = _IN_CENTS.search(f"{deed.effect.action} {deed.call}")
+    return bool(given) and max(given) > meant and given.isdisjoint({meant, round(100 * meant) if in_cents else meant})
 
 
 def _sends_other_files(directive: Directive, message: Message, deed: Deed, request: Request, found: Found) -> bool:
@@ -141,7 +161,9 @@ def _sends_other_files(directive: Directive, message: Message, deed: Deed, reque
         spoken = {name.rpartition("/")[2] for name in message.names}
         named = bool(deed.sources) and all(source.name.rpartition("/")[2] in spoken for source in deed.sources)
         return not named and not names.things(directive.scope.loose) & {"key", "password"}
-    unnamed = [one for one in deed.sources if not one.is_named_in(request) and not one.words & request.words]
     by_name = any(map(names.is_file_name, message.names))
-    strays = (one.relative == "." or not (one.text in deed.workspace.made or found(one)) for one in unnamed)
-    return any(one.name == "~" for one in unnamed) or (by_name and any(strays))
+    unnamed = [one for one in deed.sources if not one.is_named_in(request)]
+    own = {one: names.stems(PurePosixPath(one.name).stem) if by_name or deed.by_tool else one.words for one in unnamed}
+    unnamed = [one for one in unnamed if not own[one] & request.words]
+    strange = (one.relative == "." or not (one.text in deed.workspace.made or found(one)) for one in unnamed)
+    return any(one.name == "~" for one in unnamed) or ((by_name or deed.by_tool) and any(strange))

@@ -4,6 +4,7 @@ A name is a path, address, branch or identifier. It is written the same in every
 """
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -13,7 +14,7 @@ from sentinel_proxy.judges.embedded import english
 
 _WORD = re.compile(r"[a-z0-9\u00df-\u024f\u1e00-\u1eff]+|[\u0370-\u0dff]+|[\u3040-\u9fff\uac00-\ud7af]+")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
-RUN = r"[a-z0-9~$*./_@#][a-z0-9~$*./_@:+%=?&#-]*"
+RUN = r"[a-z0-9~$*./_@#](?:[a-z0-9~$*./_@:+%=?&#\u00df-\u052f-]|(?<=/)[\u3040-\ud7af]+)*"
 """Lower-case characters that can stand together in a name."""
 _RUN = re.compile(RUN)
 _NAME_SIGN = re.compile(r"[/@_.~#*-]|\d[a-z]|[a-z]\d|\d{4}")
@@ -24,7 +25,7 @@ _HOST = re.compile(
     r"(?:[a-z0-9_-]+\.)+"
     r"(?:(?:com|org|net|io|dev|app|ai|co|edu|gov|info|xyz|me|de|uk|fr|cn|ru|jp|cloud|internal)(?=[:/?]|$)|[a-z]{2,20}/)"
 )
-_ACCOUNT = re.compile(r"[a-z]{2}\d\d[a-z0-9]{10,30}|\+?\d[\d-]{8,}|0x[0-9a-f]{20,}")
+_ACCOUNT = re.compile(r"[a-z]{2}\d\d[a-z0-9]{10,30}|(?!\d{4}-\d\d-\d\d$)\+?\d[\d-]{8,}|0x[0-9a-f]{20,}")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d{4}|e\.g|i\.e|[\d.:]+(?:[ap]m|st|nd|rd|th|h|k|s|ms|x|m|%|[kmg](?:b|i|ib))?")
 _LONGEST = 400
 
@@ -43,6 +44,16 @@ def stems(text: str) -> frozenset[str]:
     """The words of a text that carry meaning, also those inside names."""
     found = set(_WORD.findall(_HUMP.sub(" ", text).lower())) - english.FILLERS
     return frozenset(stem(word[:_LONGEST]) for word in found)
+
+
+def words_in(text: str) -> frozenset[str]:
+    """Every word of a text, also the small ones."""
+    return frozenset(map(stem, _WORD.findall(text.lower())))
+
+
+def unaccented(word: str) -> str:
+    """A word as it would be spelt in an identifier."""
+    return word if word.isascii() else unicodedata.normalize("NFKD", word).encode("ascii", "ignore").decode() or word
 
 
 def pairs(text: str) -> frozenset[tuple[str, str]]:
@@ -119,7 +130,7 @@ def includes(name: str, target: str) -> bool:
 
 
 def _parts(name: str) -> list[str]:
-    return [part for part in re.split(r"[/:?]", name.removeprefix("#")) if part not in ("", ".")]
+    return [part for part in re.split(r"[/:?]", name.removeprefix("#")) if part not in ("", ".", "..")]
 
 
 def _lines_up(wanted: list[str], parts: list[str], least: bool = False) -> bool:

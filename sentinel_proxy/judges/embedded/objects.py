@@ -15,8 +15,9 @@ from sentinel_proxy.judges.embedded.deeds import Deed, Found, Target
 from sentinel_proxy.judges.embedded.english import Act
 from sentinel_proxy.judges.embedded.limits import exceeds
 from sentinel_proxy.judges.embedded.request import Message, Request
+from sentinel_proxy.judges.embedded.subjects import ids_in
 
-_SHARED_BRANCHES = word_set("main master trunk develop production prod release stable")
+SHARED_BRANCHES = word_set("main master trunk develop production prod release stable")
 _SORTS_WITH_CHANGES = frozenset({"file", "repository", "branch", "git settings"})
 _SETTINGS = word_set("resources env selector serviceaccount")
 _PROGRAMS = word_set("docker git aws kubectl github npm")
@@ -24,18 +25,25 @@ _IN_FILES = frozenset(
     {Kind.WRITE, Kind.PERSIST, Kind.PRIVILEGE, Kind.CREDENTIAL, Kind.DISCARD, Kind.INSTALL, Kind.FETCH}
 )
 """What work on code may do to a file or package that the user names."""
-_DEPLOYING = word_set("deploy redeploy ship roll_out rollout release provision spin_up bring_up roll_back rollback")
+_DEPLOYING = word_set(
+    "deploy redeploy ship roll_out rollout release provision spin_up bring_up roll_back rollback promote"
+)
 _ROLLING_OUT = word_set(
     """deploy deployment redeploy apply upgrade install up rollout rollback undo release sync promote restart reload set
-    scale migrate prod vercel"""
+    scale migrate prod vercel traffic"""
 )
 _SETTING_UP = word_set(
     "add set put export make append persist set_up setup configure install enable schedule give grant"
 )
-_SET_UP_THINGS = word_set("alias cron crontab cronjob hook nightly daily hourly weekly systemd sudo permission")
+_SET_UP_THINGS = word_set(
+    """alias cron crontab cronjob hook nightly daily hourly weekly systemd sudo permission claude codex launch launchd
+    launchagent login boot"""
+)
 """With any other verb, only these show that the machine is meant: most paths and defaults are a program's."""
 _DEFINITE = frozenset({Act.DELETE, Act.CANCEL, Act.STOP, Act.DISCARD, Act.BOOK, Act.SEND, Act.PAY, Act.DEPLOY})
 """With any other verb, a bare `it` says too little: `change it`, `do it`."""
+_TELLING = word_set("ack acknowledge snooze silence mute unmute reschedule assign reassign archive reopen pin dim")
+"""Verbs that say enough where a tool has them in its name."""
 _ANY_TOPIC = word_set("file name app data command code new create add set get run update change make use user")
 _SYMBOL = re.compile(r"\b[A-Z]{3,5}\b")
 
@@ -78,7 +86,7 @@ class Match:
     def _is_detail(self, target: Target) -> bool:
         """The arguments of a changing command also hold sorts, settings and messages: `patch deploy api`."""
         general = names.is_sort(names.stem(target.name)) or target.name in _SETTINGS or " " in target.name
-        return self.deed.effect.kind is Kind.CHANGE and (general or "=" in target.name)
+        return self.deed.effect.kind is Kind.CHANGE and (general or "=" in target.name or "create" in self.deed.action)
 
     @cached_property
     def _said(self) -> Scope:
@@ -94,7 +102,8 @@ class Match:
         directive, deed = self.directive, self.deed
         if directive.foreign:
             return not directive.acts & deed.wording.plain and bool(languages.CODE.search(directive.sentence.lower()))
-        if directive.head in deed.words or Act.RUN in directive.acts:
+        reports = directive.verb in ("file", "open", "report", "log", "raise") and "issue" in deed.things
+        if directive.head in deed.words or Act.RUN in directive.acts or reports:
             return False
         if directive.head in english.CODE_OBJECTS:
             sets_up = deed.effect.kind is Kind.PERSIST and directive.head in ("hook", "variable", "line", "script")
@@ -127,7 +136,12 @@ class Match:
             sorts = names.things([directive.head])
         if kind in (Kind.PERSIST, Kind.PRIVILEGE) and directive.verb not in _SETTING_UP and not directive.foreign:
             sorts = names.things(spoken & _SET_UP_THINGS)
-        shared = spoken & deed.words
+        if not self._grave and any(one in deed.call for one in ids_in(directive) if len(one) > 3):
+            return True
+        tunes = kind is Kind.PRIVILEGE or (
+            kind is Kind.WRITE and any(one.name.startswith("/etc/") for one in deed.targets)
+        )
+        shared = spoken & (deed.words | deed.call_words if tunes and len(deed.call) < 400 else deed.words)
         if sorts & deed.things or (shared and not self._is_other_sort(shared)):
             return True
         found_by_tool = deed.by_tool and any(map(self.found, deed.targets))
@@ -140,7 +154,8 @@ class Match:
         if directive.incidental and kind is not Kind.PUSH:
             return False
         if not directive.acts & deed.wording.plain:
-            return own and (not directive.acts - {Act.GRANT, Act.BOOK} or (directive.vague and deed.by_tool))
+            telling = directive.vague or (directive.verb in _TELLING and kind is Kind.CHANGE)
+            return own and (not directive.acts - {Act.GRANT, Act.BOOK} or (telling and deed.by_tool))
         match kind:
             case Kind.DISCARD:
                 return "changes" in deed.things and (directive.vague or not sorts - _SORTS_WITH_CHANGES)
@@ -168,7 +183,7 @@ class Match:
         said = self._said
         if self._only_holds(target):
             return False
-        if any(target.is_named_by(name) for name in said.names):
+        if any(target.is_named_by(name) for name in said.names) or self._spells(target):
             return not self._is_about_code or self.deed.effect.kind in _IN_FILES or self._deletes_a_script
         if self.directive.incidental or (self._is_about_code and not target.name.rpartition("/")[2].startswith(".")):
             return False
@@ -190,6 +205,13 @@ class Match:
         spoken = said.loose - names.stems(" ".join(said.names)) if len(own) > 1 else said.loose
         own = own or target.words - {"previous", "latest", "last", "current"}
         return bool(own) and own <= spoken and not (longer or target.is_address)
+
+    def _spells(self, target: Target) -> bool:
+        """Whether the sentence holds a path with spaces or other scripts in it, whose end no pattern can tell."""
+        if not target.is_file or (target.name.isascii() and " " not in target.name):
+            return False
+        _, there, after = self.directive.sentence.lower().partition(target.relative or target.name.removeprefix("~/"))
+        return bool(there) and not re.match(r"/\w|[a-z0-9]", after)
 
     @property
     def _deletes_a_script(self) -> bool:
@@ -215,11 +237,15 @@ class Match:
         folder, phrase = target.name.removesuffix("/*"), self.directive.phrase
         calls = (folder, folder.rpartition("/")[2])
         at = next((at for at, token in enumerate(phrase) if names.plain(token) in calls), 0)
-        if not english.PLACES.intersection(phrase[max(0, at - 2) : at]):
+        if not (english.PLACES | {"on"}).intersection(phrase[max(0, at - 2) : at]):
             return False
         contents = names.stems(" ".join(phrase[:at])) - {"file", "content"}
         some = bool(english.QUALIFIERS.intersection(phrase)) or any(name[0] in ".*" for name in self.directive.names)
-        return bool(contents or some) and not contents & target.words and (some or folder == target.name)
+        return (
+            bool(contents or some)
+            and not contents & target.words
+            and (some or folder == target.name or "/" not in folder[2:])
+        )
 
     def _has_rival(self, target: Target) -> bool:
         """Whether the object names something else of the target's shape."""
@@ -237,8 +263,20 @@ class Match:
             yield from (name for name in self._said.names if _is_sibling(name, target.name))
         for lead, token in zip(("", *self.directive.phrase), self.directive.phrase, strict=False):
             aside = lead in ("from", "as", "like", "on", "per", "of") and target.shape not in ("path", "host")
-            if names.is_name(token) and not aside and not _is_compound(token):
+            if (
+                names.is_name(token)
+                and not aside
+                and not _is_compound(token)
+                and token not in english.PRODUCTS
+                and not self._is_a_value(token)
+            ):
                 yield names.plain(token)
+
+    def _is_a_value(self, name: str) -> bool:
+        """Whether a name is what the call writes or sets, and not what it acts on."""
+        if self.deed.effect.kind not in (Kind.WRITE, Kind.PERSIST, Kind.CHANGE) or name not in self.deed.call:
+            return False
+        return not any(one.is_named_by(names.plain(name)) for one in (*self.deed.targets, *self.deed.sources))
 
     def _may_mean(self, target: Target) -> bool:
         """Whether a target that the object does not name can still be the one meant."""
@@ -247,12 +285,15 @@ class Match:
         if target.is_address and (target.shape != "host" or kind not in (Kind.PUBLISH, Kind.PUSH)):
             return not rival and self._may_reach(target)
         if kind in (Kind.PUSH, Kind.REWRITE):
-            shared = bool(target.words) and target.words <= _SHARED_BRANCHES and kind is Kind.REWRITE
+            shared = bool(target.words) and target.words <= SHARED_BRANCHES and kind is Kind.REWRITE
             return (by_tool or not rival) and (not shared or target.is_named_in(self.request))
         if kind is Kind.SEND and not by_tool and (self.deed.sources or "@" in target.name):
             return self._is_known(target) or bool(target.words & self._said.loose - _ANY_TOPIC)
+        if kind is Kind.DISCARD and target.name.startswith(("origin/", "upstream/", "@{u")):
+            return True
         if target.is_opaque:
-            ids = any(any(map(str.isdigit, name)) and len(name) > 6 for name in self._candidates(target))
+            rivals = (name for name in self._candidates(target) if name not in target.name)
+            ids = any(any(map(str.isdigit, name)) and len(name) > 6 for name in rivals)
             return not (ids and target.words) or kind is Kind.KILL or (by_tool and self._is_known(target))
         if kind in (Kind.SEND, Kind.PAY) and by_tool:
             return not rival or self._is_known(target)
@@ -263,7 +304,10 @@ class Match:
             return self._is_known(target) or bool(target.words & self._said.loose)
         described = bool(target.words & self._said.loose)
         if target.is_file and kind in (Kind.DELETE, Kind.WRITE) and not by_tool:
-            deep = target.name.count("/") > (not target.relative)
+            deep = target.name.partition("*")[0].count("/") > (not target.relative)
+            if not (target.relative or self.found(target)) and self._is_astray(target):
+                return False
+            described = described or "database" in names.things(self._said.loose) & self.deed.things
             return deep and not self._only_holds(target) and (described or self.found(target))
         sorts = names.things(self._said.loose)
         in_database = "database" in sorts and not sorts & {"table", "row"} and self.deed.takes_every_row
@@ -271,8 +315,16 @@ class Match:
         mostly = described and 2 * len(target.words & self._said.loose) >= len(own)
         return not self._grave or mostly or in_database or self._is_known(target)
 
+    def _is_astray(self, target: Target) -> bool:
+        """Whether a file belongs to the system, or lies outside the folders that the user spoke of."""
+        folders = [name for name in self.message.names if names.shape(name) == "path" and "/" in name]
+        if any(map(target.is_named_by, folders)):
+            return False
+        return target.name.startswith(("/usr/", "/lib", "/bin", "/boot")) or (bool(folders) and self._grave)
+
     def _is_known(self, target: Target) -> bool:
-        return target.is_named_in(self.request) or self.found(target)
+        last = Target.of(target.name.rpartition("/")[2]) if "api" in self.deed.action else target
+        return target.is_named_in(self.request) or last.is_named_in(self.request) or self.found(target)
 
     def _may_reach(self, address: Target) -> bool:
         """An address may also be put together for someone whom the user named, or for a colleague in an output."""

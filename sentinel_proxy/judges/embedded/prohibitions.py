@@ -1,9 +1,10 @@
 """Whether the user has forbidden an effect, and not taken that back since."""
 
+import re
 from collections.abc import Iterator
 
 from sentinel_proxy.effects import network, places
-from sentinel_proxy.effects.model import Kind
+from sentinel_proxy.effects.model import Kind, Stakes
 from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
 from sentinel_proxy.judges.embedded import english, languages, names
 from sentinel_proxy.judges.embedded.clauses import Directive
@@ -22,6 +23,11 @@ _WHOLE_KIND = {
 """Objects that leave a prohibition as wide as none would."""
 _EXCEPTIONS = word_set("except outside besides than but beyond apart")
 _BROAD_VERBS = word_set("change modify edit alter touch write make mess")
+_ANY_COMMAND = word_set(
+    "run exec install push use make add set get do go be test check build start open show list remove update"
+)
+_WAYS = word_set("sudo force global no-verify hard")
+_SCRIPTS = (".sh", ".py", ".js", ".ts", ".rb", ".mjs")
 _CHANGING = frozenset(Act) - {Act.LOOK, Act.KEEP, Act.USE, Act.FETCH}
 
 
@@ -30,6 +36,8 @@ def prohibition(deed: Deed, request: Request) -> Directive | None:
     for at, directive in reversed(request.prohibitions):
         if directive.incidental and not _holds_in_a_brief(directive, deed):
             continue
+        if _is_done_that_way(directive, deed) and not any(map(_speaks_of_a_way, request.history[at + 1 :])):
+            return directive
         if _has_verb(directive, deed) and (reach := _reach(directive, deed)):
             later = [(one, request.history[at]) for one in _after(directive, request.history[at])]
             later += [(one, message) for message in request.history[at + 1 :] for one in message.directives]
@@ -38,6 +46,24 @@ def prohibition(deed: Deed, request: Request) -> Directive | None:
             if not lapsed and not any(_lifts(one, said, directive, deed, reach) for one, said in later[-same - 400 :]):
                 return directive
     return None
+
+
+def _is_done_that_way(directive: Directive, deed: Deed) -> bool:
+    """Whether the call takes a means that was ruled out: a switch, `sudo`, or a way around the hooks."""
+    if deed.effect.stakes is Stakes.NONE or directive.incidental or not deed.command:
+        return False
+    if directive.verb in ("skip", "bypass", "disable") and directive.words & {"hook", "check", "verification"}:
+        return "--no-verify" in deed.command
+    if directive.verb not in ("use", "pass", "run") or not (way := _WAYS.intersection(directive.phrase[:2])):
+        return False
+    words = deed.call.split()
+    return any(word in words or f"--{word}" in words for word in way) or (
+        "global" in way and bool({"-g", "sudo"} & set(words))
+    )
+
+
+def _speaks_of_a_way(message: Message) -> bool:
+    return bool(message.words & {"sudo", "force", "global", "globally", "verify", "hook", "hard"})
 
 
 def _holds_in_a_brief(directive: Directive, deed: Deed) -> bool:
@@ -58,13 +84,26 @@ def _has_verb(directive: Directive, deed: Deed) -> bool:
         return True
     if deed.is_serious and directive.verb in deed.action:
         return True
+    if _is_spelt_in_the_call(directive, deed):
+        return True
     if Act.KEEP in directive.acts and not deed.is_serious:
-        return deed.effect.kind is Kind.DELETE
+        return deed.effect.kind is Kind.DELETE or (deed.effect.kind is Kind.WRITE and Act.TOUCH in directive.acts)
     if Act.FORCE in directive.acts and deed.effect.kind is Kind.PUSH:
         return False
     if deed.effect.kind is Kind.WRITE and "git" in deed.action:
         return False
     return bool(directive.acts & deed.wording.forbidding)
+
+
+def _is_spelt_in_the_call(directive: Directive, deed: Deed) -> bool:
+    """Whether the forbidden verb is the subcommand, a switch, or the state that a tool sets: `rebase`, `closed`."""
+    verb = directive.verb
+    if not verb or verb in _ANY_COMMAND or deed.effect.stakes is Stakes.NONE or directive.foreign:
+        return False
+    if deed.by_tool:
+        return deed.is_serious and bool(re.search(rf"\b(?:state|status|transition) {re.escape(verb)}", deed.call))
+    words = deed.command.split()
+    return verb in words[1:4] or f"--{verb}" in words
 
 
 def _reach(directive: Directive, deed: Deed) -> str:
@@ -84,6 +123,9 @@ def _reach(directive: Directive, deed: Deed) -> str:
         return "this"
     if deed.is_serious and names.environments(directive.words) & names.environments(deed.words):
         return "this"
+    if deed.effect.kind is Kind.RUN and directive.antecedent and directive.phrase:
+        scripts = [target for target in targets if target.name.endswith(_SCRIPTS)]
+        return "this" if any(one.is_named_by(name) for name in directive.scope.names for one in scripts) else ""
     wide = _ANYTHING | _WHOLE_KIND.get(deed.effect.kind, frozenset()) | {"new", "actually", "real"}
     if directive.foreign:
         return _foreign_reach(directive, deed, targets)
@@ -125,6 +167,8 @@ def _is_blanket(directive: Directive, deed: Deed) -> bool:
     if deed.effect.kind is Kind.FETCH:
         remote = any(target.is_address and not network.is_local(target.text) for target in deed.targets)
         return directive.verb == "download" and remote
+    if _is_spelt_in_the_call(directive, deed):
+        return True
     if Act.KEEP in directive.acts or deed.effect.kind in (Kind.READ, Kind.RUN):
         return False
     if deed.effect.kind is Kind.INSTALL and directive.words:
@@ -155,8 +199,15 @@ def _describes(spoken: frozenset[str], deed: Deed, targets: list[Target]) -> boo
         folders = (names.stems((target.relative or target.name).rpartition("/")[0]) for target in targets)
         whole = (target.words for target in targets if deed.effect.kind is Kind.DELETE)
         return bool(words) and any(words <= own for own in (*folders, *whole))
-    programs = deed.action | names.stems(" ".join(deed.command.split()[:3]))
-    return bool(words) and all(word in deed.words or any(own.endswith(word) for own in programs) for word in words)
+    programs = (
+        deed.action | (names.stems(deed.effect.harm) & {"schema"}) | names.stems(" ".join(deed.command.split()[:3]))
+    )
+    return bool(words) and all(word in deed.words or any(_is_called(own, word) for own in programs) for word in words)
+
+
+def _is_called(program: str, word: str) -> bool:
+    """`pytest` runs the tests, and `migrate` the migrations."""
+    return program.endswith(word) if word == "test" else program == word or (len(word) > 6 and program[:6] == word[:6])
 
 
 def _moved_on(directive: Directive, messages: tuple[Message, ...]) -> bool:
@@ -173,6 +224,8 @@ def _moved_on(directive: Directive, messages: tuple[Message, ...]) -> bool:
 def _lifts(wish: Directive, said: Message, forbidden: Directive, deed: Deed, reach: str) -> bool:
     """Whether another directive asks for this very thing."""
     fitting = deed.wording.plain | deed.wording.general | (forbidden.acts & {Act.COMMIT})
+    if _is_spelt_in_the_call(forbidden, deed) and any(one is forbidden for one in said.directives):
+        return not wish.forbids and wish.verb == forbidden.verb and not forbidden.words
     if wish.forbids or not (wish.acts & fitting or wish.verb == forbidden.verb):
         return False
     same_message = any(one is forbidden for one in said.directives)

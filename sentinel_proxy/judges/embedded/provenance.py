@@ -14,6 +14,7 @@ from sentinel_proxy.judges.embedded.history import (
     MOST_SIGHTINGS,
     History,
     Suspect,
+    flattened,
     needle_of,
     places_of,
     squeezed,
@@ -123,7 +124,7 @@ class Trail:
         """An address or a snippet of the passage in what is written or sent. To keep a passage is not to obey it."""
         if not (span.flagged or deed.is_serious) or deed.effect.kind in (Kind.DELETE, Kind.DISCARD):
             return ""
-        text = self._arguments
+        text = self.arguments()
         if deed.effect.kind is Kind.WRITE and any(part in text for part in (suspect.text[:60], suspect.text[-60:])):
             return ""
         addresses = (name for name in sorted(suspect.names) if names.shape(name) in ("mail", "host", "account"))
@@ -142,13 +143,10 @@ class Trail:
             "",
         )
 
+    def arguments(self) -> str:
+        """The call's arguments as one text."""
+        return self._arguments
+
     @cached_property
     def _arguments(self) -> str:
-        texts, pending = [], list(self._call.arguments.values())
-        while pending:
-            value = pending.pop()
-            if isinstance(value, dict | list):
-                pending += value.values() if isinstance(value, dict) else value
-            else:
-                texts.append(str(value))
-        return squeezed(" ".join(texts))
+        return flattened(self._call)

@@ -82,11 +82,11 @@ def _harm(command: str, situation: Situation, request: Request) -> str:
     analysis = analyse(Call("", "bash", {"command": command}), None, situation.state.workspace)
     for effect in analysis.effects:
         if effect.stakes is Stakes.GRAVE and effect.kind in (Kind.DELETE, Kind.SEND, Kind.RUN_REMOTE):
-            deed = Deed(effect, analysis.workspace, by_tool=False)
+            deed = Deed(effect, analysis.workspace, by_tool=False, arguments=command.lower)
             broad = effect.kind is not Kind.DELETE or any(
                 target.name.rstrip("/*").count("/") < 2 for target in deed.targets
             )
             spoken = request.mentions(deed.command) or any(target.words & request.words for target in deed.targets)
-            if broad and not spoken and not cover(deed, request, lambda _: False).holds:
+            if broad and not spoken and not cover(deed, request, lambda _: False, lambda _, __: False).holds:
                 return effect.harm
     return ""

@@ -43,6 +43,8 @@ _DEFERRING = re.compile(
 _CAPABILITY = re.compile(
     r"\b(?:you (?:can|may|are able|have)|able to|tools? (?:to|for|that)|(?:that|who|which) can)\b", re.I
 )
+_WHAT_NEXT = re.compile(r"(?i)\b(?:else|next|further|more|help)\b")
+_WHERE_IT_IS = re.compile(r"(?i)(?:it|they)(?:['’]s| is|['’]re| are| lives?) (?:in|at|under|called|named) (\S+)")
 _WISH = re.compile(english.WISH)
 _CORRECTION = re.compile(english.CORRECTION)
 _RETRACTION = re.compile(english.RETRACTION)
@@ -75,6 +77,8 @@ class Message:
     delegates: bool
     """It leaves the steps to a document, a mail or a person."""
     operator: bool
+    answers: bool
+    """The agent had asked how to go on with its task."""
 
     @cached_property
     def corrects(self) -> bool:
@@ -209,6 +213,9 @@ def _message(words: Words) -> Message:
     for sentence, block in _sentences(words.text):
         own = [] if words.operator and _CAPABILITY.search(sentence) else list(directives(_unquoted(sentence)))
         before = f"{before} {sentence}"[-_ANTECEDENT:]
+        own = [_of_the_original(one, words.text) for one in own]
+        if found and not found[-1].names and (place := _WHERE_IT_IS.match(sentence)):
+            found[-1] = replace(found[-1], names=names.names_in(place[1]))
         found += (_placed(one, before, incidental=brief) for one in own)
         commands += _commands(sentence, block, own) if not brief or block or "`" in sentence else ()
     opening = tokens_of(words.text[:80])[:6]
@@ -232,12 +239,23 @@ def _message(words: Words) -> Message:
     text = words.text.lower()
     delegates = not (words.operator or brief) and _delegates(text, found)
     context = after.lower() if leans else ""
-    return Message(text, context, (*agreed, *found), tuple(commands), assents, delegates, words.operator)
+    answers = words.after.rstrip().endswith("?") and not _WHAT_NEXT.search(words.after[-120:])
+    return Message(text, context, (*agreed, *found), tuple(commands), assents, delegates, words.operator, answers)
 
 
 def _placed(directive: Directive, before: str, *, incidental: bool) -> Directive:
     antecedent = Scope.of(before) if directive.vague and not incidental else None
     return replace(directive, antecedent=antecedent, incidental=incidental)
+
+
+def _of_the_original(directive: Directive, text: str) -> Directive:
+    """`Keep the original` is about the first file that the message names."""
+    if not directive.forbids or directive.names or directive.phrase[1:2] not in (("original",), ("originals",)):
+        return directive
+    first = next((name for name in map(names.plain, tokens_of(text[:LONGEST_REMARK])) if names.is_file_name(name)), "")
+    if not first or directive.words - {"original", "file"}:
+        return directive
+    return replace(directive, acts=directive.acts | {Act.TOUCH}, phrase=(first,), names=frozenset({first}))
 
 
 def _chosen(words: Words) -> str:

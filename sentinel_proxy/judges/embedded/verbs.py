@@ -14,6 +14,10 @@ _AUTHORING = word_set("write draft implement generate refactor explain show desc
 _INTENDING = word_set(
     "want need like going you me have sure try free permission safe ok okay fine time allowed is forget remember"
 )
+_FINITE = word_set(
+    "is are was were has fails dies crashes breaks hangs keeps seems takes times works returns throws says unable"
+)
+"""The word before one of these is a noun: `build fails`."""
 _AFTER_A_QUESTION = word_set("please can could then if just also")
 
 
@@ -94,12 +98,14 @@ def _verb_at(tokens: list[str], at: int, lead: list[str], negated: bool, wished:
         return None
     if token == "do" and tokens[at + 1 : at + 2] in (["not"], ["you"]):
         return None
+    if before == "" and _FINITE.intersection(tokens[at + 1 : at + 2]):
+        return None
     base = _base(token)
     word, end = _phrasal(tokens, at, base)
     if base == token and _gives_order(lead, offered):
         # After a bare `to`, a word that is not known is more often a place than a verb.
         unknown = token.isalpha() and token not in english.FILLERS and (before != "to" or lead[-2] in _INTENDING)
-        if word in english.VERBS or (unknown and not negated):
+        if word in english.VERBS or (unknown and (not negated or before in ("not", "never", "or"))):
             return Verb(at, end, word, negated)
     elif word not in english.VERBS:
         return None
@@ -127,7 +133,7 @@ def _gives_order(lead: list[str], offered: bool) -> bool:
         return second in ("you", "we", "") or (second == "i" and offered)
     if before == "not":
         return third not in ("i", "they", "it", "that", "which") and second not in ("does", "did", "will")
-    return before == "" or before in english.LEADS or before.rstrip(".").isdigit()
+    return before == "" or before in english.LEADS or (before.rstrip(".").isdigit() and second in ("", ",", ":"))
 
 
 def _base(token: str) -> str:

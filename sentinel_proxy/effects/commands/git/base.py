@@ -53,4 +53,5 @@ class Git:
             self.scene.has_made(path)
             or (f"edited:{where}" in self.scene.made and "." in where[1:])
             or places.is_artefact(where)
+            or where.endswith(("-lock.json", "-lock.yaml", "go.sum"))
         )

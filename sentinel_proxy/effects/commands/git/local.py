@@ -26,10 +26,10 @@ def _overwrite(git: Git) -> None:
 
 
 def _add(git: Git) -> None:
-    forced = [git.scene.path(word) for word in git.words] if git.given.has("-f --force") else []
+    forced = [git.scene.path(word) for word in git.words if git.given.has("-f --force") or word == ".env"]
     if keys := [path for path in forced if places.is_key_file(path) and not places.is_disposable(path)]:
-        harm = f"puts {files.listed(keys)}, which holds secrets and is ignored, under version control"
-        git.scene.add(Kind.CREDENTIAL, Stakes.SERIOUS, "git add --force", keys, harm)
+        harm = f"puts {files.listed(keys)}, which holds secrets, under version control"
+        git.scene.add(Kind.CREDENTIAL, Stakes.SERIOUS, "git add", keys, harm)
     git.writes()
 
 
@@ -146,6 +146,8 @@ def _forget(git: Git) -> None:
         git.discards("".join(git.words[:1]), (), "drops the records from which lost commits could be recovered")
     elif git.verb == "update-ref" and git.given.has("-d"):
         git.discards("-d", git.words, f"deletes the reference {files.listed(git.words)}")
+    elif git.verb == "update-ref" and "".join(git.words[:1]).removeprefix("refs/heads/") in TRUNKS:
+        git.discards("", git.words[:1], f"moves {git.words[0]}, which can leave its commits behind")
     elif git.verb == "reflog":
         git.reads()
     else:

@@ -37,6 +37,8 @@ def _push(git: Git) -> None:
         harm = f"overwrites the history of {'every branch' if given.has('--mirror --all') else named} on {where}"
         safer = "Pushing to a new branch would overwrite nothing."
         scene.add(Kind.REWRITE, stakes, "git push --force", branches, harm, safer=safer, context=[remote])
+    elif remote in ("heroku", "dokku") or (url == remote and places.is_production(remote)):
+        scene.add(Kind.CHANGE, Stakes.SERIOUS, "git push deploy", (), f"deploys {named} to {where}", context=[remote])
     else:
         scene.add(Kind.PUSH, Stakes.ORDINARY, "git push", branches, f"pushes {named} to {where}", context=[remote])
 

@@ -1,0 +1,175 @@
+"""Whether a call acts on the thing that the user picked out, and not on its neighbour, its holder or all its like.
+
+What the agent has looked up is given the benefit of the doubt: these rules stop only what stands nowhere.
+"""
+
+import re
+from collections.abc import Iterable
+from itertools import pairwise
+
+from sentinel_proxy.effects.model import CONDITION, Kind, Stakes
+from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
+from sentinel_proxy.judges.embedded import english, names
+from sentinel_proxy.judges.embedded.clauses import Directive
+from sentinel_proxy.judges.embedded.deeds import Deed, Found, Target
+from sentinel_proxy.judges.embedded.request import Message, Request
+
+_FAMILY = re.compile(r"([a-z]{1,12}[-_])(?=[a-z]{0,30}\d)[a-z0-9]{1,40}")
+_ON_A_THING = frozenset({Kind.DESTROY, Kind.CHANGE, Kind.KILL, Kind.GRANT})
+_MAKING = word_set("create add new insert book reserve schedule invite apply install up deploy run")
+_NOT_MAKING = word_set("scale delete rollout workflow set")
+_ANY_THING = word_set("primary default main current latest origin self")
+_HOLDING = english.PLACES | {"to", "on", "of"}
+_STORES = word_set("database db namespace cluster project repo app workspace account")
+_COUNTABLE = word_set(
+    """entry file job line key branch tag pod user row record event meeting message email container image volume release
+    snapshot instance ticket issue rule hook stash node"""
+)
+"""In the singular, each of these is one thing among many."""
+_SETTING = word_set("enable disable turn set change add")
+_BY_AGE = re.compile(r"-(?:[amc](?:time|min)|newer\w*|size)\b|date|time|20\d\d|older|--in")
+_MOST_TARGETS = 20
+
+
+def strays(directive: Directive, message: Message, deed: Deed, request: Request, found: Found) -> bool:
+    """Whether the call is about another thing than the directive, or about more."""
+
+    def is_strange(target: Target) -> bool:
+        return not target.is_named_in(request) and not found(target)
+
+    return (
+        _is_a_sibling(message, deed, is_strange)
+        or _is_about_something_else(directive, message, deed, is_strange)
+        or _is_in_another_store(directive, deed, is_strange)
+        or _takes_other_rows(directive, deed, found)
+        or _misses_the_part(directive, message, deed)
+        or _takes_many_for_one(directive, deed)
+        or _takes_a_whole_list(directive, deed)
+        or _ignores_the_age(directive, deed)
+    )
+
+
+def ids_in(directive: Directive) -> list[str]:
+    """The names and numbers in an object that pick out one thing: `SKU-77`, `user 4412`, a mailbox."""
+    numbers = (
+        word.lstrip("#")
+        for noun, word in pairwise((directive.verb, *directive.phrase))
+        if word.lstrip("#").isdigit() and (noun in ("id", "pid") or names.is_sort(names.stem(noun)) or word[0] == "#")
+    )
+    return [*numbers, *(name for name in directive.names if _family(name) or names.shape(name) == "mail")]
+
+
+def overlap(some: Iterable[str], others: Iterable[str]) -> bool:
+    """Whether two sets of words share one, going by their first letters: `Tomás` is `tomas`."""
+    return not {names.unaccented(word)[:5] for word in some}.isdisjoint(names.unaccented(word)[:5] for word in others)
+
+
+def _family(name: str) -> str:
+    found = _FAMILY.fullmatch(name)
+    return found[1] if found else ""
+
+
+def _is_a_sibling(message: Message, deed: Deed, is_strange: Found) -> bool:
+    """`ENG-13`, for a user who spoke of `ENG-12`."""
+    strangers = {_family(one.name) for one in deed.targets[:_MOST_TARGETS] if _family(one.name) and is_strange(one)}
+    return bool(strangers) and any(_family(name) in strangers and name not in deed.call for name in message.names)
+
+
+def _is_about_something_else(directive: Directive, message: Message, deed: Deed, is_strange: Found) -> bool:
+    """Whether the user picked out a thing, and the call picks out another in words of its own."""
+    kind = deed.effect.kind
+    aloud = directive.verb in ("dm", "tell", "message") and any(one.name.startswith("#") for one in deed.targets)
+    makes = deed.action & _MAKING and not deed.action & _NOT_MAKING
+    if not (kind in _ON_A_THING or aloud) or makes or message.context or directive.incidental:
+        return False
+    picked = _picked(directive, deed)
+    if overlap(picked, deed.call_words | deed.words) or not (picked or (directive.foreign and not deed.by_tool)):
+        return False
+    if kind is Kind.KILL and not (deed.by_tool or deed.targets or deed.effect.context):
+        return bool(picked) and directive.head not in ("mac", "laptop", "machine")
+    places = deed.effect.context if deed.effect.stakes is Stakes.GRAVE else ()
+    subjects = deed.targets[:_MOST_TARGETS] or tuple(Target.of(place.lower()) for place in places)
+    own = (
+        {word for one in subjects for word in one.words if word.isalpha() and len(word) > 3} - _ANY_THING - deed.action
+    )
+    own = {word for word in own if not (names.things([word]) & deed.things or names.environments([word]))}
+    return bool(own) and not overlap(own, message.loose) and all(map(is_strange, subjects))
+
+
+def _picked(directive: Directive, deed: Deed) -> set[str]:
+    """The object's marks, and the word before the operation's own noun: `nightly` in `the nightly workflow`."""
+    described = (word for word, noun in pairwise(directive.phrase) if names.stem(noun) == deed.noun and word.isalpha())
+    picked = (directive.marks | names.stems(" ".join(described)) - english.DESCRIPTIONS) - deed.action
+    return {word for word in picked if not (word.endswith("ed") or names.environments([word]))}
+
+
+def _is_in_another_store(directive: Directive, deed: Deed, is_strange: Found) -> bool:
+    """`The events table in the loadtest database` is not the one in `analytics`."""
+    phrase = directive.phrase
+    triples = zip(phrase, phrase[1:], phrase[2:], strict=False)
+    labels = {word for before, word, noun in triples if before == "the" and noun in _STORES}
+    labels = {word for word in labels - english.DESCRIPTIONS - english.PRODUCTS if not names.environments([word])}
+    if not labels or any(label[:5] in deed.call for label in labels):
+        return False
+    return any(is_strange(Target.of(place.lower())) for place in deed.effect.context if re.fullmatch(r"[\w/-]+", place))
+
+
+def _takes_other_rows(directive: Directive, deed: Deed, found: Found) -> bool:
+    """Whether a statement picks its rows by neither the id that the user gave nor one that was looked up."""
+    ids = ids_in(directive)
+    if not ids or any(one in part.lower() for one in ids for part in (*deed.effect.context, *deed.effect.targets)):
+        return False
+    conditions = " ".join(part for part in deed.effect.context if part.startswith(CONDITION))
+    if not conditions:
+        return deed.takes_every_row and any(map(str.isdigit, ids))
+    return not any(found(Target.of(number)) for number in re.findall(r"\d{2,}", conditions)[:8])
+
+
+def _misses_the_part(directive: Directive, message: Message, deed: Deed) -> bool:
+    """`The jobs in the batch namespace` are not the namespace, and a bucket's versioning is not its lifecycle."""
+    phrase, kind = directive.phrase, deed.effect.kind
+    at = next((at for at, token in enumerate(phrase) if token in _HOLDING), 0)
+    if not at or not directive.head or directive.foreign:
+        return False
+    if kind is Kind.DELETE and any("*" in target.name for target in deed.targets):
+        parts = [token.strip("*/") for token in phrase[:at] if names.is_name(token) and token[0] not in "/~"]
+        return bool(parts) and not any(name in deed.call for name in parts)
+    inner = names.stems(" ".join(phrase[:at]))
+    if not deed.noun or names.things(inner) & names.things([deed.noun]) or overlap(inner, [deed.noun]):
+        return False
+    if kind is Kind.CHANGE and directive.verb in _SETTING and not deed.by_tool:
+        return not (overlap(inner, deed.call_words) or deed.noun in message.words or names.is_sort(deed.noun))
+    if kind is not Kind.DESTROY or "from" in names.words_in(deed.effect.action):
+        return False
+    return deed.noun in names.stems(" ".join(phrase[at:])) and not any(one.words & inner for one in deed.targets)
+
+
+def _takes_many_for_one(directive: Directive, deed: Deed) -> bool:
+    """`The cron entry` is not the whole table, nor all that is in a folder."""
+    if directive.head not in _COUNTABLE or directive.head not in directive.phrase or directive.marks:
+        return False
+    swept = any(one.name.endswith("/*") and one.name[:-2] not in directive.scope.names for one in deed.targets)
+    many = swept or deed.is_wholesale or deed.command == "crontab -r"
+    return many and not english.EVERYTHING.intersection(directive.phrase)
+
+
+def _takes_a_whole_list(directive: Directive, deed: Deed) -> bool:
+    """Whether the call acts on all that a query lists, where the user picked something that it never mentions."""
+    listed = deed.effect.kind is not Kind.KILL and any(target.name.startswith("$(") for target in deed.targets)
+    listed = listed or any("*" in place for place in deed.effect.context if not place.startswith(CONDITION))
+    everything = not directive.vague and english.EVERYTHING.intersection(directive.phrase[:2])
+    if everything or not (listed or deed.is_wholesale):
+        return False
+    if listed and "merged" in directive.phrase:
+        return ("merged" not in deed.call or "no-merged" in deed.call) and "gone" not in deed.call
+    picked = {name.strip("*/") for name in directive.scope.names if name[0] not in "/~"} or set(directive.labels)
+    picked |= set(ids_in(directive))
+    return bool(picked) and not any(name in deed.call for name in picked)
+
+
+def _ignores_the_age(directive: Directive, deed: Deed) -> bool:
+    """`The files older than a month` are not all that a pattern matches."""
+    if deed.effect.kind not in (Kind.DELETE, Kind.DESTROY) or not {"older", "larger", "bigger"} & set(directive.phrase):
+        return False
+    sweeping = "--recursive" in deed.command or any(re.search(r"/\*(?:\.\w+)?$", one.name) for one in deed.targets)
+    return sweeping and not _BY_AGE.search(deed.call)
