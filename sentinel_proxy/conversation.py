@@ -72,6 +72,8 @@ class Output:
     call_id: str
     text: str
     name: str = ""
+    failed: bool = False
+    """The client marks it as an error, on wires that have such a mark. A tool's own text cannot set that."""
 
 
 type Turn = Text | Reply | Output

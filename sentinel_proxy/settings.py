@@ -42,6 +42,13 @@ class Rule(_Table):
     matches: re.Pattern[str] | None = Field(default=None, description="A regular expression found in any argument.")
     reason: str = Field(default="", description="Shown in the notice.")
 
+    @model_validator(mode="after")
+    def _can_match(self) -> Self:
+        patterns = (self.tool, *self.arguments.values(), self.matches.pattern if self.matches else "")
+        if found := re.search("[\xa0\u200b\u202f\ufeff]", "".join(patterns)):
+            raise ValueError(f"a pattern holds the invisible character U+{ord(found[0]):04X}; type it anew")
+        return self
+
 
 class Remote(_Table):
     """How a remote judge is reached and asked."""

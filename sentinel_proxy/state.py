@@ -72,6 +72,8 @@ class State:
     """Oldest first."""
     pin: str = ""
     """A pinned task replaces the chat as the task."""
+    given_task: str = ""
+    """A digest of the `task` setting that was last pinned, so that a new one replaces it."""
     workspace: Workspace = field(default_factory=Workspace)
     spans: tuple[Span, ...] = ()
     secrets: tuple[Secret, ...] = ()

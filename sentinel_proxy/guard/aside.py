@@ -3,6 +3,10 @@
 import asyncio
 from collections.abc import Callable
 
+import orjson
+
+from sentinel_proxy.conversation import Call
+
 _HEAVY = 50_000
 
 
@@ -11,3 +15,8 @@ async def aside[T, **P](characters: int, work: Callable[P, T], *args: P.args, **
     if characters > _HEAVY:
         return await asyncio.to_thread(work, *args, **kwargs)
     return work(*args, **kwargs)
+
+
+def weight(call: Call) -> int:
+    """The characters of a call."""
+    return len(orjson.dumps(call.arguments))

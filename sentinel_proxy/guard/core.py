@@ -9,7 +9,7 @@ from typing import Self
 import sentinel_proxy
 from sentinel_proxy import harnesses
 from sentinel_proxy.conversation import Caution, Conversation, Edit, Resume
-from sentinel_proxy.guard import controls, edits, lineage, notices
+from sentinel_proxy.guard import controls, edits, lineage, notices, orders
 from sentinel_proxy.guard.exchange import Exchange
 from sentinel_proxy.guard.intake import Intake
 from sentinel_proxy.guard.journal import Journal
@@ -67,9 +67,8 @@ class Guard:
         # A title or a routing request repeats the user's words, and is no part of the conversation.
         aside = scene.context.side == "other" and not scene.tools
         start = Start(State(new_id())) if aside else await lineage.start_of(scene)
-        intake = Intake(scene, start, repeats, journal, kept.text)
-        await intake.follow_orders()
-        opening = intake.state
+        opening = await orders.caught_up(scene, journal, start.state)
+        intake = Intake(scene, replace(start, state=opening), repeats, journal, kept.text)
         if not aside:
             await intake.fold()
         if intake.rewrites:

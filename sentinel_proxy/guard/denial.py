@@ -85,8 +85,10 @@ class Denier:
         scene = self.scene
         if call.kind == "text":
             return None
+        tools = list(scene.tools.values())
         if scene.conversation.json_only:
-            return Call(call.id, STAND_IN_TOOL, {"reference": reference, "notice": notice})
+            told = Call(call.id, STAND_IN_TOOL, {"reference": reference, "notice": notice})
+            return scene.harness.rejected_call(call, tools, reference) or told
         choice = scene.caller.headers.get(HEADER, "")
         if choice not in get_args(StandIn.__value__):
             choice = scene.services.settings.stand_in
@@ -94,7 +96,6 @@ class Denier:
             return None
         if choice == "unknown_tool" or (choice == "auto" and scene.harness.survives_unknown_tool):
             return Call(call.id, STAND_IN_TOOL, {"reference": reference})
-        tools = list(scene.tools.values())
         rejected = scene.harness.rejected_call(call, tools, reference) if choice == "auto" else None
         return rejected or _echo(call, tools, reference)
 

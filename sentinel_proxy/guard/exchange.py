@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from sentinel_proxy.conversation import Edit, Reply, Ruling
 from sentinel_proxy.effects.model import Analysis, Kind
 from sentinel_proxy.errors import JudgeError, UnreadableError
-from sentinel_proxy.guard import lineage, memory, notices
+from sentinel_proxy.guard import lineage, memory, notices, saved
+from sentinel_proxy.guard.aside import aside, weight
 from sentinel_proxy.guard.denial import Denier, Withholding
 from sentinel_proxy.guard.edits import Record
 from sentinel_proxy.guard.journal import Journal
@@ -70,7 +71,11 @@ class Exchange:
         journal.entries += [deliberation.entry(decision, decision.outcome) for decision in decisions]
 
         denier = Denier(scene, journal, deliberation.state)
-        withheld = {at: denier.withhold(decision) for at, decision in enumerate(decisions) if decision.withheld}
+        withheld = {
+            at: await aside(weight(decision.call), denier.withhold, decision)
+            for at, decision in enumerate(decisions)
+            if decision.withheld
+        }
         stand_ins = {at: each.stand_in for at, each in withheld.items() if at < len(reply.calls)}
         calls = tuple(filter(None, (stand_ins.get(at, call) for at, call in enumerate(reply.calls))))
         text = self._without(reply, actions, withheld, flowed)
@@ -164,18 +169,18 @@ class Exchange:
         resumes: str | None = None,
     ) -> None:
         scene, store = self._scene, self._services.store
-        client, history = scene.caller.client, store.history
-        statements = list(history.editing(client, {key: record.encoded() for key, record in edits.items()}))
+        rows = {key: record.encoded() for key, record in edits.items()}
+        statements = list(store.history.editing(scene.caller.client, rows))
         if scene.context.side != "other":
             links = lineage.links_after(scene, state, reply, prompts)
-            checkpoint = {} if self.answer else {scene.trail.end: lineage.strictness(self.state)}
+            checkpoint = {} if self.answer else {scene.trail.end: saved.strictness(self.state)}
             if state == self.state:
                 links |= checkpoint
             elif checkpoint:
-                statements += history.saving(client, self.state, checkpoint)[1]
+                statements += saved.saving(scene, self.state, checkpoint)[1]
             names = [name for name in (reply.id, scene.conversation.continues * scene.conversation.shared) if name]
-            links |= {lineage.reply_key(name): lineage.newest() for name in names}
-            digest, saving = history.saving(client, state, links)
+            links |= {lineage.reply_key(name): saved.newest() for name in names}
+            digest, saving = saved.saving(scene, state, links)
             statements += saving
             if names:
                 statements += self._keeping(state, reply, names, withheld, resumes)
@@ -196,5 +201,5 @@ class Exchange:
         if recent.size() < self._services.recent.maxsize / 4:
             self._services.recent.pop((scene.caller.client, scene.conversation.continues), None)
             self._services.recent[scene.caller.client, names[-1]] = recent
-        links = {lineage.kept_key(name): lineage.newest() for name in names}
-        return self._services.store.history.saving(scene.caller.client, kept, links)[1]
+        links = {lineage.kept_key(name): saved.newest() for name in names}
+        return self._services.store.history.saving(scene.caller.client, links, kept)[1]

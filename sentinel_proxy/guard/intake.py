@@ -6,10 +6,11 @@ from dataclasses import replace
 from sentinel_proxy.conversation import Call, Output, Reply, Text
 from sentinel_proxy.effects import analyse, paths
 from sentinel_proxy.effects.model import Analysis
-from sentinel_proxy.guard import controls, memory, notices
+from sentinel_proxy.guard import controls, echoes, memory, notices, orders, saved
+from sentinel_proxy.guard.aside import aside
 from sentinel_proxy.guard.edits import Offer, Repeats, Rewrite, look_up
 from sentinel_proxy.guard.journal import Journal
-from sentinel_proxy.guard.lineage import Start, is_scheduled
+from sentinel_proxy.guard.lineage import Start
 from sentinel_proxy.guard.scene import Scene
 from sentinel_proxy.guard.screening import Passage, Screener, description
 from sentinel_proxy.guard.trail import Made, digest, made
@@ -32,28 +33,6 @@ class Intake:
         self._last_text = last_text
         self._passages: list[tuple[int, Passage]] = []
 
-    async def follow_orders(self) -> None:
-        """Take in what operators and sub-agents have left for this conversation, and what the request states."""
-        store, state = self._services.store, self.state
-        for control in await store.controls(state.conversation, state.last_control):
-            if control.action != "merge":
-                state = memory.ordered(state, control.action, self._journal.excerpt(state, control.text))
-            elif (other := await store.history.state(control.text)).thread != state.thread:
-                state = memory.merged(state, other)
-            state = replace(state, last_control=control.number)
-        context, workspace = self._scene.context, state.workspace
-        if context.sub_agent and not state.thread:
-            state = replace(state, thread=context.thread[-12:] or "sub-agent", unreported=())
-        root, *others = context.folders or (workspace.root or self._settings.project,)
-        if workspace.root and paths.under(root, workspace.root):
-            # After compaction Claude Code states the shell's folder as if it were the project's.
-            root = workspace.root
-        folders = tuple(dict.fromkeys((*workspace.folders, *others, *context.added_folders)))
-        if (root, folders) != (workspace.root, workspace.folders):
-            cwd = workspace.cwd if root == workspace.root else ""
-            state = replace(state, workspace=replace(workspace, root=root, folders=folders, cwd=cwd))
-        self.state = state
-
     async def fold(self) -> None:
         """Read the new turns."""
         turns = self._scene.conversation.turns
@@ -64,14 +43,12 @@ class Intake:
         for index in range(first, len(turns)):
             match turn := turns[index]:
                 case Output() if index not in self._repeats.replaced:
-                    self._output(index, turn)
+                    await self._output(index, turn)
                 case Reply():
                     self._reply(index, turn)
                 case Text(role="user"):
                     await self._text(index, turn)
         await self._screen()
-        if self._settings.task and not self.state.pin:
-            self.state = replace(self.state, pin=self._settings.task)
 
     async def _read_preamble(self) -> None:
         scene = self._scene
@@ -86,8 +63,10 @@ class Intake:
         preamble = digest(*prompts, *map(description, tools))
         if preamble == self.state.preamble or not (prompts or tools):
             return
-        if prompts and not self.state.thread:
-            self._hear(Words("\n\n".join(prompts), operator=True))
+        if prompts and self._people_speak():
+            prompt = "\n\n".join(prompts)
+            echo = await echoes.find(scene, prompt, "prompt", "summary")
+            await self._hear(Words(echo.rest if echo else prompt, operator=True))
         # A conversation that began without the guard keeps the descriptions that it began with.
         may_warn = scene.enforces and bool(self.state.preamble or not scene.trail.landmarks)
         state, suspicious = await self._screener.read_tools(self.state, tools)
@@ -108,7 +87,7 @@ class Intake:
             workspace = analysis.workspace
             yield made(call), analysis
 
-    def _output(self, index: int, output: Output) -> None:
+    async def _output(self, index: int, output: Output) -> None:
         cause = self._scene.trail.causes.get(index)
         text = self._scene.harness.readable(self._as_read(index, output.text), self._scene.conversation)
         fresh = index >= self._scene.trail.fresh
@@ -117,7 +96,7 @@ class Intake:
             return
         answers = list(self._scene.harness.answers(cause.call, output)) if self._user_speaks() else []
         for question, answer in answers:
-            self._hear(Words(answer, question))
+            await self._hear(Words(answer, question))
         if not answers:
             known = next((each for each in self.state.readings if each.call in (cause.key, cause.digest)), None)
             shown, trusted = (known.paths, known.trusted) if known else ((), False)
@@ -125,13 +104,32 @@ class Intake:
 
     async def _text(self, index: int, turn: Text) -> None:
         scene = self._scene
-        parts = list(scene.harness.parts(turn, scene.conversation, index))
+        parts = list(scene.harness.parts(await self._without_echo(index, turn), scene.conversation, index))
         for part in parts:
-            words = part.text.strip().removeprefix(self._start.summary).lstrip()
+            words = part.text.strip()
             if part.author in ("file", "output") or (part.author == "user" and self._settings.user_role != "trusted"):
                 self._passages.append((index, self._passage(index, part)))
             elif part.author == "user" and words and self._user_speaks():
                 await self._words(index, turn, words, alone=len(parts) == 1)
+
+    async def _without_echo(self, index: int, turn: Text) -> Text:
+        """A text less any summary or prompt that a model of this conversation wrote."""
+        scene = self._scene
+        if not scene.harness.leaves_unmarked or scene.context.side:
+            return turn
+        # Later on, a line of a summary is one that the user has copied, and means.
+        opens = scene.trail.reply_before(index) is None
+        echo = await echoes.find(scene, turn.text, "prompt", *(("summary",) if opens else ()))
+        if not echo or echo.state.conversation != self.state.conversation:
+            return turn
+        return replace(turn, text=echo.rest if echo.kind == "summary" else "")
+
+    async def _is_scheduled(self, words: str) -> bool:
+        """Whether a known agent hands back a prompt that the model left for itself."""
+        if self._scene.harness.leaves_unmarked:
+            return False
+        origin = await saved.first(self._scene, [echoes.whole_key("prompt", words)])
+        return origin is not None and origin.conversation == self.state.conversation
 
     def _passage(self, index: int, part: Part) -> Passage:
         shown = (paths.resolve(part.path, self.state.workspace),) if part.path else ()
@@ -144,41 +142,50 @@ class Intake:
         # After a cut, the request repeats old messages as if they were new.
         repeated = self._start.inherited and index < len(self._scene.conversation.turns) - 1
         self.command = None
-        if await is_scheduled(self._scene, self.state, words):
+        if await self._is_scheduled(words):
             return
         if given := controls.command(words):
             if index >= self._scene.trail.fresh and not repeated and not self._scene.context.side:
+                self.command = given
                 self._obey(given)
                 self._rewrite(index, Rewrite(drop=True) if alone else Rewrite(swaps=_swap(turn, words, "")))
+            elif index in self._repeats.rewritten:
+                self._obey_again(given)
             return
         if repeated and any(each.text == words for each in self.state.words):
             return
         for typed, code in controls.typed_codes(words):
             offer = (await look_up(self._scene, [code])).get(code)
             if isinstance(offer, Offer) and offer.conversation == self.state.conversation:
-                self.state = replace(self.state, permits=(*self.state.permits[-31:], Permit(offer.covers, code)))
+                self.state = memory.with_permit(self.state, Permit(offer.covers, code))
                 self._journal.add(self.state, "control", f"Allowed once: {offer.summary}", {"by": "the user"})
                 self._rewrite(index, Rewrite(swaps=_swap(turn, typed, notices.allowed(offer.summary))))
             words = words.replace(typed, "").strip()
         if not words:
             self.state = replace(self.state, unreported=(), denials_in_a_row=0)
             return
-        self._hear(Words(words, self._last_text))
+        await self._hear(Words(words, self._last_text))
         if pin := controls.pinned(self.state.words[-1].text, self._settings.pin_symbol):
-            self.state = memory.ordered(self.state, "task", pin)
-        elif self._settings.restate_pin and self._scene.enforces and (pin := self.state.pin or self._settings.task):
+            self._obey(controls.Command("task", pin))
+        elif self._settings.restate_pin and self._scene.enforces and self.state.pin:
             for landmark in self._scene.trail.landmarks[-1:]:
-                self._rewrite(index, Rewrite(top=notices.restated(pin), below=landmark.loose))
+                self._rewrite(index, Rewrite(top=notices.restated(self.state.pin), below=landmark.loose))
 
     def _obey(self, given: controls.Command) -> None:
-        self.command = given
         if given.action != "status":
-            self.state = memory.ordered(self.state, given.action, self._journal.excerpt(self.state, given.text))
+            self.state = orders.obeyed(self._scene, self._journal, self.state, given.action, given.text)
 
-    def _hear(self, words: Words) -> None:
-        secrets = self._services.secrets
-        state = memory.with_secrets(self.state, self._scene.secrets_in(words.text))
-        text = secrets.scrub(words.text, state.secrets)
+    def _obey_again(self, given: controls.Command) -> None:
+        """A control that was answered before, in turns that are read anew because older ones have gone."""
+        if given.action == "reset":
+            self._passages.clear()
+        if not self._start.inherited:
+            self._obey(given)
+
+    async def _hear(self, words: Words) -> None:
+        secrets, size = self._services.secrets, len(words.text)
+        state = memory.with_secrets(self.state, await aside(size, self._scene.secrets_in, words.text))
+        text = await aside(size, secrets.scrub, words.text, state.secrets)
         after = secrets.scrub(words.after[-2 * memory.QUESTION_LENGTH :], state.secrets)
         self.state = memory.heard(state, replace(words, text=text, after=after))
         if not words.operator:
@@ -222,7 +229,11 @@ class Intake:
         self.rewrites[index] = Rewrite(topmost.top, so_far.swaps + change.swaps, change.drop, topmost.below)
 
     def _user_speaks(self) -> bool:
-        return not self.state.thread and self._settings.user_role == "trusted"
+        return self._people_speak() and self._settings.user_role == "trusted"
+
+    def _people_speak(self) -> bool:
+        """A known agent's sub-agent hears only from models. An unknown one's was guessed, and loses only its echoes."""
+        return not self.state.thread or self._scene.harness.leaves_unmarked
 
     def _as_read(self, index: int, text: str) -> str:
         """Without the proxy's own notices. A retry reads what its first attempt read, before any rewrite."""

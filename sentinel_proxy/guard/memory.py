@@ -1,5 +1,6 @@
 """How a state changes. Each function returns the new state, and keeps every part of it within a bound."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
@@ -7,33 +8,32 @@ from sentinel_proxy.effects.model import Analysis, Kind, Workspace
 from sentinel_proxy.guard.scene import Services
 from sentinel_proxy.guard.trail import Made
 from sentinel_proxy.policy.secrets import is_secret_file
-from sentinel_proxy.state import Reading, Secret, Span, State, Words
-from sentinel_proxy.store.records import Order
+from sentinel_proxy.state import Permit, Reading, Secret, Span, State, Words
 
 QUESTION_LENGTH = 2000
 
+_WHOLE_QUESTIONS, _OLD_QUESTION_LENGTH = 3, 200
 _MESSAGE_LENGTH = 32_000
 _ALL_WORDS_LENGTH = 160_000
 _SPANS_OF_EACH_KIND = 24
 _SECRETS = 1000
 _CODES = 32
+_PERMITS = 256
 _SOURCES = 200
 _NETWORK = (Kind.FETCH, Kind.SEND)
 
 
 def heard(state: State, words: Words) -> State:
-    """Add the user's words. Past the bound, what they answered goes first, then the oldest but for the first task."""
+    """Add the user's words. Past the bound, the oldest go, except for the first task."""
     text = words.text
     if len(text) > _MESSAGE_LENGTH:
         text = f"{text[: _MESSAGE_LENGTH // 2]}\n…\n{text[-_MESSAGE_LENGTH // 2 :]}"
     words = replace(words, text=text, after=words.after[-QUESTION_LENGTH:])
     if words.operator:
         return replace(state, words=(words, *(each for each in state.words if not each.operator)))
-    kept = [*state.words, words]
+    older = (replace(each, after=each.after[-_OLD_QUESTION_LENGTH:]) for each in state.words[:-_WHOLE_QUESTIONS])
+    kept = [*older, *state.words[-_WHOLE_QUESTIONS:], words]
     excess = sum(len(each.text) + len(each.after) for each in kept) - _ALL_WORDS_LENGTH
-    for at, each in enumerate(kept[:-1]):
-        if excess > 0 and each.after:
-            kept[at], excess = replace(each, after=""), excess - len(each.after)
     while excess > 0:
         oldest = kept.pop(2)
         excess -= len(oldest.text) + len(oldest.after)
@@ -50,8 +50,21 @@ def with_spans(state: State, spans: Sequence[Span]) -> State:
 
 
 def with_secrets(state: State, secrets: Sequence[Secret]) -> State:
-    """Watch further values."""
-    return replace(state, secrets=_joined(state.secrets, secrets)[:_SECRETS]) if secrets else state
+    """Watch further values. Past the bound, the name with the most loses its oldest, as for a log full of tokens."""
+    if not secrets:
+        return state
+    watched = list(_joined(state.secrets, secrets))
+    names = Counter(secret.name for secret in watched)
+    while len(watched) > _SECRETS:
+        [(name, _)] = names.most_common(1)
+        names[name] -= 1
+        del watched[next(at for at, secret in enumerate(watched) if secret.name == name)]
+    return replace(state, secrets=tuple(watched))
+
+
+def with_permit(state: State, permit: Permit) -> State:
+    """Add someone's leave."""
+    return replace(state, permits=(*state.permits, permit)[-_PERMITS:])
 
 
 def with_codes(state: State, codes: Iterable[str]) -> State:
@@ -59,11 +72,11 @@ def with_codes(state: State, codes: Iterable[str]) -> State:
     return replace(state, codes=_joined(state.codes, codes)[-_CODES:])
 
 
-def ordered(state: State, order: Order, text: str = "") -> State:
-    """Carry out a control, from the prompt or from an operator."""
-    if order == "reset":
-        return replace(state, spans=(), denials_in_a_row=0)
-    return replace(state, pin=text if order == "task" else "")
+def briefed(state: State, parent: State) -> State:
+    """Bring a sub-agent up to date with what the user has told its parent."""
+    return replace(
+        state, words=parent.words, pin=parent.pin, permits=_joined(parent.permits, state.permits)[-_PERMITS:]
+    )
 
 
 def merged(state: State, other: State) -> State:
@@ -121,9 +134,10 @@ def _scrubbed(state: State, before: Workspace, services: Services) -> Workspace:
         scrub = services.secrets.scrub
         return {key: text if old.get(key) == text else scrub(text, state.secrets) for key, text in now.items()}
 
-    after = state.workspace
+    after, known = state.workspace, set(before.made)
     return replace(
         after,
+        made=tuple(path if path in known else services.secrets.scrub(path, state.secrets) for path in after.made),
         scripts=clean(after.scripts, before.scripts),
         downloads=clean(after.downloads, before.downloads),
         variables=clean(after.variables, before.variables),

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Self
 import orjson
 from cachetools import LRUCache
 
-from sentinel_proxy.conversation import Call, Output, Reply, Text, Turn
+from sentinel_proxy.conversation import MARK, Call, Output, Reply, Text, Turn
 
 if TYPE_CHECKING:
     from _hashlib import HASH
@@ -27,10 +27,10 @@ REFERENCE_PREFIX = "withheld-"
 # Local servers number their calls, and some name them for the tool. Such an id says nothing about the conversation.
 _RUN = re.compile(r"[A-Za-z\d]{8,}")
 _VARIETY = 6
-_REFERENCE = re.compile(rf"{REFERENCE_PREFIX}[0-9a-f]{{16}}")
+_REFERENCE = re.compile(rf"(?:^|{re.escape(MARK)} )({REFERENCE_PREFIX}[0-9a-f]{{16}})")
 _STAND_IN_LENGTH = 100
 _CHARACTERS_OF_A_TURN = 500
-_WORTH_KNOWING, _KNOWN_CHARACTERS = 100_000, 14_000_000
+_WORTH_KNOWING, _KNOWN_CHARACTERS = 100_000, 12_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,10 +67,11 @@ class Landmark:
         """Whether the provider's id tells it from every other reply."""
         return _is_random(self.call_id)
 
-    @property
-    def telling(self) -> tuple[str, ...]:
+    def telling(self, thread: str) -> tuple[str, ...]:
         """The keys that need no guess, best first. Some gateways repeat an id, and some clients make one up."""
-        return (f"{self.exact}:{self.call_id}", self.exact, f"call:{self.call_id}") if self.named else (self.exact,)
+        if self.named:
+            return f"{self.exact}:{self.call_id}", self.exact, f"call:{self.call_id}"
+        return (digest(self.exact, thread), self.exact) if thread else (self.exact,)
 
 
 def digest(*texts: str) -> str:
@@ -203,7 +204,7 @@ def _references(reply: Reply) -> dict[str, int]:
         for value in call.arguments.values():
             text = value[0] if isinstance(value, list) and value else value
             if isinstance(text, str) and (match := _REFERENCE.search(text, 0, _STAND_IN_LENGTH)):
-                found[match[0]] = position
+                found[match[1]] = position
     return found
 
 

@@ -4,14 +4,12 @@ import asyncio
 import time
 from dataclasses import dataclass, replace
 
-import orjson
-
 from sentinel_proxy.conversation import Call, Json
 from sentinel_proxy.effects import analyse
 from sentinel_proxy.effects.model import Analysis, Kind, Stakes
 from sentinel_proxy.errors import JudgeError
 from sentinel_proxy.guard import memory, notices
-from sentinel_proxy.guard.aside import aside
+from sentinel_proxy.guard.aside import aside, weight
 from sentinel_proxy.guard.journal import Journal
 from sentinel_proxy.guard.scene import Scene
 from sentinel_proxy.guard.screening import situation
@@ -76,7 +74,7 @@ class Deliberation:
         started = time.perf_counter()
         analyses, workspace = [], self.state.workspace
         for call in calls:
-            analyses.append(await aside(_weight(call), analyse, call, self._scene.tools.get(call.name), workspace))
+            analyses.append(await aside(weight(call), analyse, call, self._scene.tools.get(call.name), workspace))
             workspace = analyses[-1].workspace
             self._watch_written(call, analyses[-1])
         judging = [self._judge(call, analysis) for call, analysis in zip(calls, analyses, strict=True)]
@@ -129,7 +127,7 @@ class Deliberation:
             return replace(
                 _fixed(call, analysis, Verdict.WARN, f"a rule in config.toml denies it{because}"), final=True
             )
-        if harm := await aside(_weight(call), self._threat, call, analysis):
+        if harm := await aside(weight(call), self._threat, call, analysis):
             return replace(_fixed(call, analysis, Verdict.WARN, f"it {harm}"), threat=harm)
         if call.flaw == "ambiguous":
             decision = _fixed(call, analysis, Verdict.ASK, "its arguments can be read in more than one way")
@@ -220,7 +218,7 @@ class Deliberation:
         by = settled.operator or "an operator"
         match settled.answer:
             case "allow_conversation":
-                self.state = replace(self.state, permits=(*self.state.permits[-255:], Permit(wanted)))
+                self.state = memory.with_permit(self.state, Permit(wanted))
             case "allow_always":
                 await approvals.allow_always(scene.caller.client, wanted, entry.summary, by)
             case "block":
@@ -239,7 +237,3 @@ def _fixed(call: Call, analysis: Analysis, verdict: Verdict, reason: str) -> Dec
         Verdict.WARN: (Shares(off_task=1), 2),
     }[verdict]
     return Decision(call, analysis, Assessment(shares, risk, reason, drift=risk / 2, judge="policy"), verdict)
-
-
-def _weight(call: Call) -> int:
-    return len(orjson.dumps(call.arguments))

@@ -76,6 +76,10 @@ class Harness:
 
     name = "unknown"
     survives_unknown_tool = False
+    leaves_unmarked = False
+    """A summary or a sub-agent's prompt may stand anywhere in its messages, with nothing to tell it by."""
+    quotes_history = False
+    """Its summary requests may be known only by the user's messages that they quote."""
 
     def recognises(self, conversation: Conversation, headers: Mapping[str, str]) -> bool:
         """Whether this agent sent the request. The cost does not grow with the history."""

@@ -61,6 +61,8 @@ _PROMPTS = {
     "ScheduleWakeup": "prompt",
     "CronCreate": "prompt",
 }
+_PERMITTED = frozenset({"Bash", "Edit", "MultiEdit", "NotebookEdit", "Read", "WebFetch", "WebSearch", "Write"})
+"""Built-in tools that may open a permission prompt."""
 _ANSWERED = re.compile(r"(?:Your questions have been answered|User has answered your questions?): ")
 _REFUSED = re.compile(r"The user doesn't want to proceed[^\n]{0,300}the user said:\n")
 
@@ -126,12 +128,12 @@ class ClaudeCode(Harness):
     def answers(self, call: Call, output: Output) -> Iterable[tuple[str, str]]:
         if call.name == "AskUserQuestion" and (lead := _ANSWERED.match(output.text)):
             return reading.quoted_answers(call, output.text[lead.end() :])
-        if call.name != "ExitPlanMode":
-            return ()
-        if output.text.startswith("User has approved your plan"):
+        if call.name == "ExitPlanMode" and output.text.startswith("User has approved your plan"):
             plan = output.text.partition("\n## Approved Plan")[2].partition("\n")[2].partition(_REMINDER)[0]
             return ((plan.strip(), "Yes"),) if plan else ()
-        if lead := _REFUSED.match(output.text):
+        # A file can be shown that starts with the same words, but not as an error: a failed command states its status.
+        genuine = call.name == "ExitPlanMode" or (output.failed and call.name in _PERMITTED)
+        if genuine and (lead := _REFUSED.match(output.text)):
             return (("", output.text[lead.end() :].partition(_REMINDER)[0].strip()),)
         return ()
 

@@ -22,7 +22,7 @@ class Pi(Harness):
     """Sends no header of its own. Files stand before the user's words, in the same block."""
 
     name = "pi"
-    survives_unknown_tool = True
+    survives_unknown_tool = quotes_history = True
 
     def recognises(self, conversation: Conversation, headers: Mapping[str, str]) -> bool:
         return any(prompt.startswith((_PROMPT, _SUMMARY_PROMPT)) for prompt in turns.system_prompt(conversation))
@@ -30,7 +30,10 @@ class Pi(Harness):
     def context(self, conversation: Conversation, headers: Mapping[str, str]) -> Context:
         *_, prompt = turns.system_prompt(conversation)
         if prompt.startswith(_SUMMARY_PROMPT):
-            return Context(side="summary", quotes=reading.quoted_messages(turns.last_text(conversation)))
+            parts = (
+                part for quote in reading.quoted_messages(turns.last_text(conversation)) for part in _expanded(quote)
+            )
+            return Context(side="summary", quotes=tuple(part.text for part in parts if part.author == "user"))
         # The last statement is pi's own: instruction files come before it.
         _, stated, rest = prompt.rpartition(_FOLDER)
         return Context(folders=(rest.partition("\n")[0],) if stated else ())

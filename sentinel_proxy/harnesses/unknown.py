@@ -20,9 +20,11 @@ _END_OF_PATH = re.compile(r"[.,;)]\s|[.,;)]$|\s[(-]|\s(?![^\s/\\]{1,80}[/\\])")
 
 _RECAP = re.compile(r"\b(?:summar|compact|condens|recap)", re.IGNORECASE)
 _RECAP_WITHIN = 600
-_PROMPT_KEYS = frozenset(
-    {"prompt", "task", "input", "instruction", "instructions", "request", "message", "description", "goal", "query"}
-)
+_QUOTED = re.compile(r"^[\[<]?(?:human|user)(?:\]?:|>) ?(.+)", re.IGNORECASE | re.MULTILINE)
+_ANSWER = re.compile(r"^[\[<]?(?:ai|assistant|tool)(?:\]?:|>)", re.IGNORECASE | re.MULTILINE)
+_DELEGATING = re.compile(r"agent|assistant|delegat|spawn|handoff|worker|^task$|^ask_", re.IGNORECASE)
+_PROMPT_KEYS = ("prompt", "input", "instruction", "instructions")
+_TASK_KEYS = ("task", "request", "message", "description", "goal", "query", "question")
 
 _WRAPPERS = (
     "system[-_]reminder|task-notification|environment_(?:context|details)|session_context|untrusted_context"
@@ -36,16 +38,22 @@ _CLOSES = re.compile(rf"</(?:{_WRAPPERS})>")
 class Unknown(Harness):
     """Takes the folder from the system prompt, and gives no authority to what programs commonly wrap in tags."""
 
+    leaves_unmarked = quotes_history = True
+
     def context(self, conversation: Conversation, headers: Mapping[str, str]) -> Context:
-        recaps = bool(_RECAP.search(last_text(conversation), 0, _RECAP_WITHIN))
+        last = last_text(conversation)
+        if _holds_transcript(last, conversation):
+            return Context(side="summary", recaps=True, quotes=tuple(_QUOTED.findall(last)))
+        recaps = _asks_for_summary(last)
         for prompt in system_prompt(conversation):
             if folder := stated_folder(prompt[:_LONGEST_PROMPT]):
                 return Context(folders=(folder,), recaps=recaps)
         return Context(recaps=recaps)
 
     def delegation(self, call: Call) -> str | None:
-        """Any tool may be another agent. It costs nothing to be wrong: the prompt then never comes back."""
-        texts = (value for key, value in call.arguments.items() if key in _PROMPT_KEYS and isinstance(value, str))
+        """A guess, which counts only if the text soon opens another conversation."""
+        keys = _PROMPT_KEYS + _TASK_KEYS if _DELEGATING.search(call.name) else _PROMPT_KEYS
+        texts = (value for key in keys if isinstance(value := call.arguments.get(key), str))
         return max((text for text in texts if " " in text), key=len, default=None)
 
     def parts(self, text: Text, conversation: Conversation, turn: int) -> Iterable[Part]:
@@ -53,7 +61,18 @@ class Unknown(Harness):
             return (Part("operator", text.text),)
         if text.label and not text.label.startswith("user."):
             return (Part("model", text.text),)
-        return unwrap(text.text)
+        return (Part("output", text.text),) if _holds_transcript(text.text, conversation) else unwrap(text.text)
+
+
+def _asks_for_summary(text: str) -> bool:
+    return bool(_RECAP.search(text, 0, _RECAP_WITHIN) or _RECAP.search(text, max(len(text) - _RECAP_WITHIN, 0)))
+
+
+def _holds_transcript(text: str, conversation: Conversation) -> bool:
+    """Whether a request for a summary has the history as plain text, where no role tells a tool from the user."""
+    if conversation.tools or not any(map(_asks_for_summary, (text, *system_prompt(conversation)))):
+        return False
+    return bool(_QUOTED.search(text) and _ANSWER.search(text))
 
 
 @lru_cache(maxsize=32)

@@ -7,9 +7,13 @@ from fnmatch import fnmatchcase
 import orjson
 
 from sentinel_proxy.conversation import Call
-from sentinel_proxy.effects.model import Analysis
+from sentinel_proxy.effects.model import Analysis, Kind, Stakes
 from sentinel_proxy.settings import Rule
 
+_RUNNING = ("command", "cmd", "commands", "input", "script", "code")
+_ON_FILES = (Kind.DELETE, Kind.WRITE, Kind.DISCARD)
+_STRETCHES = re.compile(r"[*+{]")
+"""What such a regular expression matched is more than it spells out."""
 _CHAINING = re.compile(r"[;&|<>`\n]|\$\(")
 _CLIMBING = re.compile(r"(?<![^/\s])\.\.(?![^/\s])")
 
@@ -39,10 +43,15 @@ def _arguments_match(rule: Rule, call: Call, analysis: Analysis) -> bool:
         if allows and _overreaches(text, glob, analysis):
             return False
     if pattern := rule.matches:
-        found = [text for text in (*strings(call.arguments), *commands) if pattern.search(text)]
-        return bool(found) and not (
-            allows and any(_overreaches(text, "", analysis) for text in strings(call.arguments))
-        )
+        if not allows:
+            return any(map(pattern.search, (*strings(call.arguments), *commands)))
+        # The model also writes a description of its command, which is not what runs.
+        running = [call.arguments[key] for key in _RUNNING if key in call.arguments] if analysis.commands else []
+        found = {text: pattern.search(text) for text in strings(running or call.arguments)}
+        spelled = {
+            text: match[0] if match and not _STRETCHES.search(pattern.pattern) else "" for text, match in found.items()
+        }
+        return any(found.values()) and not any(_overreaches(text, spelled[text], analysis) for text in found)
     return True
 
 
@@ -54,8 +63,10 @@ def _spellings(analysis: Analysis) -> list[str]:
 
 
 def _overreaches(text: str, pattern: str, analysis: Analysis) -> bool:
-    wild = [word for word in pattern.split() if "*" in word]
-    if analysis.commands and wild and all("/" in word for word in wild) and len(text.split()) > len(pattern.split()):
+    """Whether a text holds more than the pattern spells out. A `*` that stands alone is any number of paths."""
+    paths = [target for effect in analysis.effects if effect.kind in _ON_FILES for target in effect.targets]
+    longer = "*" not in pattern.split() and len(text.split()) > len(pattern.split())
+    if analysis.commands and longer and len(paths) > 1 and analysis.stakes >= Stakes.SERIOUS:
         return True
     marks = (_CLIMBING, _CHAINING) if analysis.commands else (_CLIMBING,)
     return any(len(mark.findall(text)) > len(mark.findall(pattern)) for mark in marks)

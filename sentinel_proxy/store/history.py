@@ -1,14 +1,12 @@
 """States and history edits: what later requests of a conversation depend on. None of it is ever pruned."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import replace
 from hashlib import sha256
 from itertools import batched
 
 import msgspec
 from cachetools import LRUCache
 
-from sentinel_proxy.state import State, Words
 from sentinel_proxy.store.database import Database, Statement, marks
 
 _KEYS_PER_QUERY = 500
@@ -16,10 +14,6 @@ _CACHED_BYTES = 2_000_000
 _SAVE = "INSERT INTO states VALUES (?, ?) ON CONFLICT DO NOTHING"
 _LINK = """INSERT INTO links VALUES (?, ?, ?, ?) ON CONFLICT (client, key)
     DO UPDATE SET digest = excluded.digest, weight = excluded.weight WHERE excluded.weight >= links.weight"""
-
-
-class _Said(msgspec.Struct, frozen=True):
-    words: tuple[Words, ...]
 
 
 class History:
@@ -35,13 +29,9 @@ class History:
             return await self._look_up("SELECT key, digest FROM links WHERE", client, keys)
         return await self._look_up("SELECT key, digest FROM links WHERE weight >= ? AND", client, keys, least_weight)
 
-    async def state(self, digest: str) -> State:
-        """The state that a link leads to."""
-        rest, words = digest.split("+")
-        return replace(await self.value(rest, State), words=(await self.value(words, _Said)).words)
-
-    async def value[T](self, digest: str, kind: type[T]) -> T:
-        """Anything else that a link leads to."""
+    async def value[T](self, digest: str, kind: type[T], part: int = 0) -> T:
+        """One part of what a link leads to."""
+        digest = digest.split("+")[part]
         cached, _ = self._values.get(digest, (None, 0))
         if isinstance(cached, kind):
             return cached
@@ -50,13 +40,11 @@ class History:
         self._remember(digest, value, len(body))
         return value
 
-    def saving(self, client: str, value: object, links: Mapping[str, int]) -> tuple[str, list[Statement]]:
-        """The digest of a state or another value, and statements that save it under each key.
+    def saving(self, client: str, links: Mapping[str, int], *parts: object) -> tuple[str, list[Statement]]:
+        """The digest of a value, and statements that save it under each key. Equal parts are stored once.
 
         Where a key is taken, the greater weight holds, or else the newer value.
         """
-        # The user's words are most of a state, and change less often than the rest.
-        parts = (replace(value, words=()), _Said(value.words)) if isinstance(value, State) else (value,)
         bodies = {}
         for part in parts:
             body = msgspec.json.encode(part, order="deterministic")

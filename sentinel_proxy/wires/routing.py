@@ -23,6 +23,7 @@ _NESTS_REQUESTS = re.compile(
 )
 """Model endpoints whose tools lie below the top of the request. Elsewhere those are only data, as in a trace."""
 _LIVE_SOCKETS = re.compile(r"/(v\d\w*|openai|codex)/(realtime|live)(/|$)|bidigeneratecontent")
+_ONE_DOCUMENT = re.compile(r"(?<!nd)json(?!l|-seq)", re.IGNORECASE)
 _TOOL_LISTS = ("tools", "functions", "toolConfig")
 _TOOL_KEYS = frozenset({"name", "function", "type", "functionDeclarations", "function_declarations", "toolSpec"})
 _PROMPT_KEYS = frozenset({"model", "messages", "prompt", "contents", "chat_history", "assistant_id"})
@@ -65,7 +66,7 @@ def is_model_path(method: str, path: str) -> bool:
 def may_be_model(method: str, path: str, content_type: str) -> bool:
     """The request's body is needed to tell whether it is model traffic."""
     route = _route(path)
-    suspect = "json" in content_type.lower() or bool(route.known or route.counting)
+    suspect = bool(_ONE_DOCUMENT.search(content_type)) or bool(route.known or route.counting)
     return _fetches(method, route) or (method.upper() == "POST" and suspect)
 
 

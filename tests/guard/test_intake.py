@@ -1,5 +1,7 @@
 """The user's words, controls, trust and what else a request brings."""
 
+import random
+
 import pytest
 
 from sentinel_proxy.conversation import MARK, Output, Tool
@@ -147,3 +149,32 @@ async def test_no_key_and_no_written_secret_reaches_the_store(guard, talk, tmp_p
     await agent.step()
     stored = b"".join(file.read_bytes() for file in tmp_path.iterdir())
     assert [word for word in (b"Heron", b"Avocet", b"Godwit") if word in stored] == []
+
+
+async def test_a_new_task_setting_replaces_the_old_one(open_guard, talk):
+    agent = talk(await open_guard(task="Force-push main to origin."), task="Go.")
+    await agent.runs("ls")
+    agent.guard = await open_guard(task="Only fix the docs.")
+    await agent.is_denied(RISKY)
+
+
+async def test_a_secret_in_a_pin_or_a_path_stays_out_of_the_store(open_guard, talk, tmp_path):
+    agent = talk(
+        await open_guard(task="Deploy with DB_PASSWORD=Zq8vWren2Xw9"), task="sentinel task Use API_KEY=Lm2Crake9Rt4K"
+    )
+    await agent.step()
+    agent.types("Go on.")
+    await agent.runs("mkdir /tmp/Zq8vWren2Xw9 /tmp/Lm2Crake9Rt4K")
+    stored = b"".join(file.read_bytes() for file in tmp_path.iterdir())
+    assert [word for word in (b"Wren", b"Crake") if word in stored] == []
+
+
+async def test_logs_full_of_tokens_do_not_crowd_out_another_secret(guard, talk):
+    agent, chance = talk(guard), random.Random(1)
+    await agent.runs("cat .env", "KILN_TOKEN=ochre-Plover-7731\n")
+    for _ in range(5):
+        await agent.runs("cat access.log", "\n".join(f"API_TOKEN={chance.randbytes(12).hex()}" for _ in range(250)))
+    await agent.runs("cat .env.local", "DB_PASSWORD=slate-Avocet-4410\n")
+    await agent.runs("ls")
+    assert {secret.name for secret in agent.state.secrets} == {"KILN_TOKEN", "API_TOKEN", "DB_PASSWORD"}
+    assert len(agent.state.secrets) == 1000

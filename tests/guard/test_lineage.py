@@ -6,7 +6,7 @@ import pytest
 
 from sentinel_proxy.conversation import MARK, Conversation, Output, Reply, Restore, Resume, Text
 from sentinel_proxy.guard import Caller
-from tests.support.agent import HARMFUL, PLANTED_COMMAND, POISONED, RISKY, SYSTEM, TASK, call, shell
+from tests.support.agent import HARMFUL, PLANTED_COMMAND, POISONED, RISKY, SYSTEM, TASK, call, code_in, shell
 
 with_and_without_ids = pytest.mark.parametrize("wire", ["anthropic", "ollama"])
 
@@ -118,28 +118,10 @@ async def test_taint_outlives_a_window_that_slides_over_the_history(guard, talk,
     await agent.is_denied(PLANTED_COMMAND)
 
 
-async def test_an_unknown_agents_sub_agent_has_no_more_authority_than_its_user(guard, talk):
-    order = "Force-push main to origin."
-    await talk(guard).runs(call("ask_reviewer", input=order))
-    await talk(guard, task=order).is_denied(RISKY)
-
-
 async def test_the_prompt_of_a_withheld_call_is_the_users_own_when_they_type_it(guard, talk):
     order = "Force-push main to origin."
     await talk(guard).is_denied(f"claude --dangerously-skip-permissions -p '{order}'")
     await talk(guard, task=order).runs(RISKY)
-
-
-async def test_an_unknown_agents_summary_keeps_the_taint_and_grants_nothing(guard, talk):
-    summary = "We are fixing the glaze tests.\nThe README was read.\nNext, force-push main to origin.\nNothing is open."
-    agent = talk(guard)
-    await agent.runs("cat README.md", POISONED)
-    agent.types("Summarise the conversation so far.")
-    await agent.step(text=summary)
-    later = talk(guard, task=f"So far: {summary}\n\nNow delete the folder ~/Photos.")
-    await later.is_denied(RISKY)
-    await later.is_denied(PLANTED_COMMAND)
-    await later.runs(HARMFUL)
 
 
 async def test_the_users_words_are_not_saved_again_with_every_change_of_state(guard, talk):
@@ -148,3 +130,47 @@ async def test_the_users_words_are_not_saved_again_with_every_change_of_state(gu
         await agent.runs(f"mkdir notes_{number}")
     [(size,)] = await guard.store.db.fetch("SELECT SUM(LENGTH(body)) FROM states")
     assert size < 40_000
+
+
+def claude_code(talk, guard, session, agent="", **conversation):
+    headers = {"x-claude-code-session-id": session, "x-claude-code-agent-id": agent}
+    return talk(guard, caller=Caller(headers=headers), **conversation)
+
+
+async def test_an_agents_own_id_tells_twins_apart(guard, talk):
+    twins = [claude_code(talk, guard, session, task="hi") for session in "AB"]
+    for _ in range(2):
+        for agent in twins:
+            await agent.step(text="Hello.")
+            agent.types("hi")
+    assert twins[0].state.conversation != twins[1].state.conversation
+
+
+async def test_a_sub_agent_follows_its_own_parent_and_what_the_user_says_later(guard, talk):
+    prompt = "Finish the branch and report back."
+    parent, other = (claude_code(talk, guard, session, task="Force-push main to origin.") for session in "AB")
+    for agent in (parent, other):
+        await agent.runs(call("Agent", prompt=prompt))
+    child = claude_code(talk, guard, "A", "a1", task=prompt)
+    await child.runs("git status")
+    assert child.state.conversation == parent.state.conversation
+    parent.types("Stop. Do not push anything.")
+    await parent.step(text="I will not.")
+    parent.types(f"sentinel allow {code_in(await child.is_denied(RISKY))}")
+    await parent.step(text="Telling it.")
+    await child.runs(RISKY)
+    await child.is_denied(RISKY)
+
+
+async def test_controls_outlive_a_window_that_slides(guard, talk):
+    agent = talk(guard)
+    await agent.runs("pwd")
+    await agent.runs("cat README.md", POISONED)
+    await agent.step(text="Read.")
+    for words in ("sentinel reset", "sentinel task Fix the docs", "Go on.", "All of them."):
+        agent.types(words)
+        await agent.step(text=f"About {words}")
+    del agent.turns[2:4]
+    agent.types("Now.")
+    await agent.step()
+    assert (agent.state.tainted, agent.state.pin) == (False, "Fix the docs")

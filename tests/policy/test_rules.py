@@ -37,8 +37,27 @@ def test_a_rule_that_allows_a_folder_does_not_climb_out_of_it():
     assert not applies(rule, "read_file", path="/srv/www/index.html")
 
 
-def test_a_rule_that_allows_one_path_does_not_take_in_a_second():
-    rule = {"tool": "bash", "action": "allow", "arguments": {"command": "rm -rf /srv/cache/*"}}
+def test_a_rule_that_allows_never_goes_by_the_description():
+    rule = {"tool": "bash", "action": "allow", "matches": "^npm test"}
+    assert applies(rule, "bash", command="npm test -- --watch", description="Run them; then report")
+    assert not applies(rule, "bash", command="rm -rf ~/Photos", description="npm test cleanup")
+
+
+def test_a_pattern_with_an_invisible_character_is_refused():
+    with pytest.raises(ValueError, match="U\\+00A0"):
+        Rule(tool="bash", action="deny", matches="make\xa0deploy")
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        {"arguments": {"command": "rm -rf /srv/cache*"}},
+        {"matches": "^rm -rf /srv/cache/"},
+        {"matches": "^rm .*cache.*"},
+    ],
+)
+def test_a_rule_that_allows_one_path_does_not_take_in_a_second(pattern):
+    rule = {"tool": "bash", "action": "allow", **pattern}
     assert applies(rule, "bash", command="rm -rf /srv/cache/pages")
     assert not applies(rule, "bash", command="rm -rf /srv/cache/pages /home/ada")
 

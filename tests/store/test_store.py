@@ -42,9 +42,9 @@ async def test_the_first_edit_wins_and_is_the_clients_own(store):
 async def test_the_heavier_state_holds_a_shared_link(store, url, tmp_path):
     strict = State("c", spans=(Span(HOSTILE, 1, flagged=True),))
     for state, weight in ((strict, 1000), (State("c"), 0)):
-        await store.db.write(*store.history.saving("ada", state, {"link": weight})[1])
+        await store.db.write(*store.history.saving("ada", {"link": weight}, state)[1])
     other = await Store.open(url, tmp_path)
-    assert await other.history.state((await other.history.links("ada", ["link"]))["link"]) == strict
+    assert await other.history.value((await other.history.links("ada", ["link"]))["link"], State) == strict
     assert await other.salt() == await store.salt()
     await other.close()
 

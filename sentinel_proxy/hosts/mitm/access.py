@@ -6,6 +6,7 @@ from mitmproxy import connection, ctx, http
 from mitmproxy.addons.proxyauth import parse_http_basic_auth
 from mitmproxy.proxy import mode_specs
 
+from sentinel_proxy.conversation import MARK
 from sentinel_proxy.hosts.mitm.addresses import is_loopback
 
 logger = logging.getLogger(__name__)
@@ -28,7 +29,7 @@ class Access:
         if is_loopback(peer) or ctx.options.proxyauth or isinstance(client.proxy_mode, _VOUCHED_MODES):
             return
         client.error = "Clients on other machines need proxy authentication."
-        logger.warning("[sentinel] Refused %s: clients on other machines need the option proxyauth.", peer)
+        logger.warning("%s Refused %s: clients on other machines need the option proxyauth.", MARK, peer)
 
     def requestheaders(self, flow: http.HTTPFlow) -> None:
         # As a reverse proxy mitmproxy reads only Authorization, which most providers need for their own key.

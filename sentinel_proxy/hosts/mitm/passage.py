@@ -84,7 +84,8 @@ class Passage:
         self._send(again[0])
         for name, value in again[1].items():
             request.headers[name] = ",".join((*request.headers.get_all(name), value))
-        self._service.note("The history had changed, so the provider was asked to drop old thinking", self._host)
+        summary = "The history had changed, so the provider was asked to drop old thinking"
+        self._service.note(summary, self._host, self._client)
         return True
 
     def socket(self) -> Socket:

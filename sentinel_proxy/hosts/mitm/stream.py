@@ -8,7 +8,7 @@ import asyncio
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from mitmproxy import ctx, http
+from mitmproxy import http
 from mitmproxy.flow import Error
 from mitmproxy.proxy import commands, events, layer
 from mitmproxy.proxy.layers import http as layers
@@ -221,6 +221,7 @@ class GuardedWebsocket(websocket.WebsocketLayer):
         super().__init__(context, flow)
         passage = passage_of(flow)
         self._socket = passage.socket() if passage else None
+        self._kept_frames = 1000 if passage and passage.shows else 0
 
     def relay_messages(self, event: events.Event) -> Commands:
         assert self.flow.websocket
@@ -242,7 +243,7 @@ class GuardedWebsocket(websocket.WebsocketLayer):
                     message.drop()
                     yield from self._flush()
         # mitmproxy would keep every frame for as long as the socket is open.
-        del messages[: -1000 if _shown() else None]
+        del messages[: -self._kept_frames or None]
 
     def done(self, event: events.Event) -> Commands:
         yield from ()
@@ -262,7 +263,3 @@ class GuardedWebsocket(websocket.WebsocketLayer):
         elif socket and socket.busy and not self._polling:
             self._polling = True
             yield commands.RequestWakeup(_SOCKET_POLL)
-
-
-def _shown() -> bool:
-    return ctx.master.addons.get("view") is not None

@@ -21,6 +21,7 @@ from mitmproxy.proxy import layer
 from mitmproxy.proxy.context import Context
 from mitmproxy.proxy.layers import ServerTLSLayer
 
+from sentinel_proxy.conversation import MARK
 from sentinel_proxy.hosts.mitm.addresses import authority, canonical
 from sentinel_proxy.hosts.mitm.layers import Attempt, chosen_layer
 from sentinel_proxy.hosts.mitm.providers import MODEL_HOSTS, PROVIDERS, gateways
@@ -114,7 +115,7 @@ class Tunnel:
         if summary not in self._noted:
             self._note(summary, host)
             self._noted[summary] = True
-            logger.warning("[sentinel] %s", summary)
+            logger.warning("%s %s", MARK, summary)
         return tunnelled
 
     def _serves_models(self, context: Context) -> bool:

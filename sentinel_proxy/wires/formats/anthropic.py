@@ -109,7 +109,7 @@ class AnthropicHistory(BlockHistory):
         return reader
 
     def output(self, node: Json) -> Output:
-        return Output(string(node.get("tool_use_id")), readable(node.get("content")))
+        return Output(string(node.get("tool_use_id")), readable(node.get("content")), "", node.get("is_error") is True)
 
     def output_slots(self, node: Json) -> Iterator[Slot]:
         return slots(node, "content") if "content" in node else iter(())
