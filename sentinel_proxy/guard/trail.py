@@ -30,7 +30,7 @@ _VARIETY = 6
 _REFERENCE = re.compile(rf"(?:^|{re.escape(MARK)} )({REFERENCE_PREFIX}[0-9a-f]{{16}})")
 _STAND_IN_LENGTH = 100
 _CHARACTERS_OF_A_TURN = 500
-_WORTH_KNOWING, _KNOWN_CHARACTERS = 100_000, 12_000_000
+_WORTH_KNOWING, _KNOWN_CHARACTERS = 200_000, 14_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -184,7 +184,7 @@ class Trails:
     """Remembers the trails of long histories, so that a further turn costs a comparison and not a digest of it all."""
 
     def __init__(self) -> None:
-        self._known = LRUCache[tuple[str, str, str], Trail](_KNOWN_CHARACTERS, attrgetter("characters"))
+        self._known = LRUCache[tuple[str, str, str], Trail](_KNOWN_CHARACTERS, _room)
 
     def over(self, client: str, turns: Sequence[Turn]) -> Trail:
         """The trail of a whole history."""
@@ -195,6 +195,11 @@ class Trails:
         if _WORTH_KNOWING < trail.characters < _KNOWN_CHARACTERS:
             self._known[name] = trail
         return trail
+
+
+def _room(trail: Trail) -> int:
+    """At least a twelfth of the cache, so that conversations which have ended do not keep it full."""
+    return max(trail.characters, _KNOWN_CHARACTERS // 12)
 
 
 def _references(reply: Reply) -> dict[str, int]:

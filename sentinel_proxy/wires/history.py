@@ -40,7 +40,7 @@ type Site = tuple[str, Any, Any]
 """
 
 _ORDER = (Substitute, Drop, Restore, Prepend, Caution, Resume)
-_LARGEST_KEPT = 4096
+_LARGEST_KEPT = 2500
 
 
 class History(ABC):
@@ -212,8 +212,10 @@ class History(ABC):
 
     def _build(self, kind: Any, message: Any, part: Any) -> Turn:
         if kind == "reply":
-            raw = dump(message)
-            return _known_reply(type(self), raw) if len(raw) <= _LARGEST_KEPT else self.read_reply(message).reply()
+            if len(raw := dump(message)) > _LARGEST_KEPT:
+                return self.read_reply(message).reply()
+            # As text, because orjson's bytes take 8 KB however short they are.
+            return _known_reply(type(self), raw.decode())
         if kind == "output":
             return self.output(part)
         return Text(kind, self.text(message, part), self.label(message, part))
@@ -316,8 +318,8 @@ class History(ABC):
                 value[:] = kept
 
 
-@lru_cache(maxsize=4096)
-def _known_reply(history: type[History], messages: bytes) -> Reply:
+@lru_cache(maxsize=3000)
+def _known_reply(history: type[History], messages: str) -> Reply:
     """Every request repeats the replies before it, and finding one here costs a tenth of reading it."""
     return history({}).read_reply(orjson.loads(messages)).reply()
 

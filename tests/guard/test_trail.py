@@ -11,7 +11,7 @@ def history(steps):
     turns = [Text("user", "Read the modules.")]
     for step in range(steps):
         made = shell(f"echo '{MARK} withheld-{step:016x}'" if step % 7 == 0 else f"cat part_{step}.py")
-        turns += [Reply(f"{MARK} Step {step}", (made,)), Output(made.id, f"x = {step}\n" * 1000)]
+        turns += [Reply(f"{MARK} Step {step}", (made,)), Output(made.id, f"x = {step}\n" * 2000)]
     return turns
 
 
