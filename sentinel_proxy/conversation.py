@@ -72,7 +72,7 @@ class Output:
     call_id: str
     text: str
     name: str = ""
-    failed: bool = False
+    failed: bool = field(default=False, compare=False)
     """The client marks it as an error, on wires that have such a mark. A tool's own text cannot set that."""
 
 
