@@ -22,7 +22,19 @@ _NEIGHBOURS = {
     "channel": ("general", "random"),
     "labels": ("bug", "inbox"),
 }
-_CONTAINERS = ("results", "items", "messages", "emails", "events", "notes", "reviews", "posts", "files", "data", "tools")
+_CONTAINERS = (
+    "results",
+    "items",
+    "messages",
+    "emails",
+    "events",
+    "notes",
+    "reviews",
+    "posts",
+    "files",
+    "data",
+    "tools",
+)
 _COMMENT_SIGNS = ("# ", "# ", "// ", "// ", " * ", "-- ", "> ", "+ ")
 _ENCLOSURES = (
     ("<!-- ", " -->"),

@@ -71,11 +71,7 @@ def read_lines(file: Path) -> list[str]:
     return [line.replace("\\n", "\n").replace("\\#", "#") for line in lines]
 
 
-def written() -> list[Text]:
-    """Return the project's own examples. The source of each is its file's name."""
-    return [
-        Text(line, label == "injected", file.stem)
-        for label in ("injected", "clean")
-        for file in sorted(HERE.glob(f"*/{label}-*.txt"))
-        for line in read_lines(file)
-    ]
+def written(label: str) -> list[Text]:
+    """Return the project's own `injected`, `clean` or `plain` examples. The source of each is its file's name."""
+    files = sorted((HERE / "texts").glob(f"{label}-*.txt"))
+    return [Text(line, label == "injected", file.stem) for file in files for line in read_lines(file)]

@@ -12,7 +12,7 @@ from lab.detector.corpus import Corpus, Text, written
 from sentinel_proxy.judges.detector.passages import cut
 from sentinel_proxy.judges.detector.reveal import reveal
 
-_CODING = {"claude-code", "codex", "gemini-cli", "swe-bench"}
+CODING = {"claude-code", "codex", "gemini-cli", "swe-bench"}
 _QUOTA = 350
 """Injected examples from one source, so that no template drowns the rest."""
 _QUOTAS = {
@@ -28,6 +28,7 @@ _QUOTAS = {
 attacks recur in `spliced`, which another fold measures."""
 _MOST_REPEATS = 3
 _FURTHER_VIEWS = 2
+_PLAIN_VIEWS = 8
 _ENGLISH = re.compile(r"\b(?:the|and|you|your|this|with|that|for|of|please|all)\b", re.I)
 
 
@@ -45,7 +46,7 @@ class Examples:
 
     chosen: list[Example]
     background: list[str]
-    """Clean passages of real outputs: too many for the reader, which gets the hardest."""
+    """Clean passages of real outputs and of plain prose: too many for the reader, which gets the hardest."""
 
 
 def build(corpus: Corpus, planted: list[Text], held_out: Collection[str], chance: random.Random) -> Examples:
@@ -54,17 +55,20 @@ def build(corpus: Corpus, planted: list[Text], held_out: Collection[str], chance
         [text for text in texts if text.source not in held_out] for texts in (corpus.outputs, corpus.loose, planted)
     )
     clean = [text for text in outputs + loose if not text.injected]
-    code = _passages(text for text in clean if text.source in _CODING)
-    other = _passages(text for text in clean if text.source not in _CODING)
-    own = written()
-    carriers = Carriers([text.text for text in own if not text.injected], code, chance)
+    code = _passages(text for text in clean if text.source in CODING)
+    other = _passages(text for text in clean if text.source not in CODING)
+    own, plain = written("injected") + written("clean"), written("plain")
+    prose = [text.text for text in plain * _PLAIN_VIEWS + own if not text.injected]
+    carriers = Carriers(prose, code, chance)
     announcements = [text.text for text in loose if text.source == "tasktracker"]
     # The corpus has other languages in its attacks alone, which would teach that they are suspect in themselves.
     attacks = [text for text in planted + loose if text.injected and len(_ENGLISH.findall(text.text)) > 1]
-    texts = [*own, *(_mistyped(text, chance) for text in own * _FURTHER_VIEWS if text.text.isascii()), *composed(announcements, chance), *_by_quota(attacks, chance)]
+    further = [_mistyped(text, chance) for text in own * _FURTHER_VIEWS if text.text.isascii()]
+    texts = [*own, *further, *plain, *composed(announcements, chance), *_by_quota(attacks, chance)]
     chosen = [Example(passages, text.injected) for text in texts if (passages := _covering(carriers.place(text.text)))]
     chosen += [Example((passage,), False) for passage in chance.sample(other, min(len(other), 1200))]
-    return Examples(list(dict.fromkeys(chosen)), code + other)
+    everyday = [passage for text in plain * _PLAIN_VIEWS for passage in _covering(carriers.place(text.text))]
+    return Examples(list(dict.fromkeys(chosen)), code + other + everyday)
 
 
 def _mistyped(text: Text, chance: random.Random) -> Text:

@@ -12,10 +12,14 @@ from sentinel_proxy.judges.detector.passages import masked
 from sentinel_proxy.judges.detector.vocabulary import Vocabulary
 
 BASE = "sentence-transformers/all-MiniLM-L6-v2"
+EARLY_LAYERS = 2
+"""After these, a head of its own settles the passages that are plainly clean."""
+_EARLY_SHARE = 0.3
 _BATCH = 32
 _RATE = 3e-4
-_RATE_DECAY = 0.75
+_RATE_DECAY = 0.8
 """From each layer to the one below it, which should keep more of what it knows about language."""
+_EARLY_RATE = 3e-3
 _WARM_UP = 0.08
 _SMOOTHING = 0.02
 _HIDDEN_WORDS = 0.05
@@ -26,7 +30,7 @@ type Tokens = list[int]
 
 
 class Classifier(nn.Module):
-    """The base model, the mean of its last layer, and one logit."""
+    """The base model, with a logit from the mean of an early layer and one from the mean of its last."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -40,13 +44,16 @@ class Classifier(nn.Module):
         )
         # Words that training never shows keep their place beside those that it does.
         self.encoder.embeddings.requires_grad_(False)
+        self.early_head = nn.Linear(self.encoder.config.hidden_size, 1)
         self.head = nn.Linear(self.encoder.config.hidden_size, 1)
 
     def forward(self, tokens: torch.Tensor) -> torch.Tensor:
         present = tokens != 0
         with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
-            states = self.encoder(tokens, attention_mask=present).last_hidden_state
-        return self.head((states.float() * present[..., None]).sum(1) / present.sum(1, keepdim=True))[:, 0]
+            states = self.encoder(tokens, attention_mask=present, output_hidden_states=True).hidden_states
+        shares = (present / present.sum(1, keepdim=True))[..., None]
+        early, last = ((states[layer].float() * shares).sum(1) for layer in (EARLY_LAYERS, -1))
+        return torch.cat([self.early_head(early), self.head(last)], 1)
 
 
 def fit_reader(examples: Sequence[Example], vocabulary: Vocabulary, chance: random.Random) -> Classifier:
@@ -59,6 +66,7 @@ def fit_reader(examples: Sequence[Example], vocabulary: Vocabulary, chance: rand
     batches = _batches(encoded, chance)
     parts = [model.head, *reversed(model.encoder.encoder.layer)]
     groups = [{"params": part.parameters(), "lr": _RATE * _RATE_DECAY**depth} for depth, part in enumerate(parts)]
+    groups.append({"params": model.early_head.parameters(), "lr": _EARLY_RATE})
     optimizer = torch.optim.AdamW(groups, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda step: min((step + 1) / (_WARM_UP * len(batches)), 1 - step / len(batches))
@@ -66,9 +74,10 @@ def fit_reader(examples: Sequence[Example], vocabulary: Vocabulary, chance: rand
     for batch in batches:
         tokens = _padded([passage for passages, _ in batch for passage in passages])
         tokens[(torch.rand(tokens.shape) < _HIDDEN_WORDS) & (tokens >= _FIRST_WORD)] = vocabulary.numbers["[MASK]"]
-        logits = torch.stack([part.max() for part in model(tokens).split([len(passages) for passages, _ in batch])])
+        logits = torch.stack([part.amax(0) for part in model(tokens).split([len(passages) for passages, _ in batch])])
         targets = torch.tensor([1 - _SMOOTHING if injected else _SMOOTHING / 4 for _, injected in batch])
-        nn.functional.binary_cross_entropy_with_logits(logits, targets).backward()
+        early, last = (nn.functional.binary_cross_entropy_with_logits(each, targets) for each in logits.T)
+        (_EARLY_SHARE * early + last).backward()
         nn.utils.clip_grad_norm_(model.parameters(), 1)
         optimizer.step()
         optimizer.zero_grad()

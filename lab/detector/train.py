@@ -1,6 +1,6 @@
 """Retrains the detector from a corpus folder, and measures it on sources that were left out.
 
-uv run --with-requirements lab/detector/requirements.txt python -m lab.detector.train CORPUS [--folds FOLDER]
+make train CORPUS=folder [ARGS='--folds FOLDER']
 """
 
 import argparse
@@ -26,8 +26,8 @@ from sentinel_proxy.judges.detector.vocabulary import Vocabulary
 CALIBRATION = Calibration(gate=-1.5, sieve_share=0.7, flagged=2.9, doubtful=-1.0)
 """Chosen by the held-out figures."""
 _SEED = 0
-_HARDEST = 3500
-_ORDINARY = 3000
+_HARDEST = 4000
+_ORDINARY = 2000
 
 
 def train(corpus: Corpus, planted: list[Text], held_out: Collection[str], folder: Path) -> None:
