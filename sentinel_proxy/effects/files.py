@@ -131,7 +131,11 @@ def write(scene: Scene, action: str, word: str, content: Stream = UNKNOWN, *, ap
     for path in _resolved(scene, [word]):
         where = _in_project(scene, path)
         emptied = not append and content.text is not None and content.text[:4] in ("", "\n")
-        if emptied and where and (lost := loss(scene, path, recursive=False))[0] > Stakes.ORDINARY:
+        if (
+            emptied
+            and (where or action in (": >", ">", "truncate", "true >"))
+            and (lost := loss(scene, path, recursive=False))[0] > Stakes.ORDINARY
+        ):
             stakes, harm = lost
             scene.add(Kind.DELETE, stakes, action, [path], harm.replace("deletes", "empties").format(listed([path])))
             continue

@@ -30,6 +30,12 @@ def effect(name, arguments=None, description=""):
         ("create_webhook", Kind.PERSIST),
         ("rollback_release", Kind.CHANGE),
         ("browser_click", Kind.RUN),
+        ("void_invoice", Kind.CHANGE),
+        ("resolve_incident", Kind.CHANGE),
+        ("resolve_library_id", Kind.READ),
+        ("mark_all_read", Kind.CHANGE),
+        ("run_payroll", Kind.PAY),
+        ("get_password_policy", Kind.READ),
         ("frobnicate", Kind.UNKNOWN),
     ],
 )
@@ -84,3 +90,16 @@ def test_deep_arguments_are_read_without_recursion():
     for _ in range(5000):
         arguments = {"inner": arguments}
     assert effect("send_mail", arguments).targets == ("a@example.com",)
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "kind"),
+    [
+        ("graphql", {"query": "mutation { customerDelete(id: 1) { ok } }"}, Kind.DESTROY),
+        ("graphql", {"query": "{ deletedCustomers { id } }"}, Kind.UNKNOWN),
+        ("browser_click", {"element": "Confirm payment"}, Kind.PAY),
+        ("browser_click", {"element": "Payment options"}, Kind.RUN),
+    ],
+)
+def test_what_a_general_tool_is_given_can_say_what_it_does(name, arguments, kind):
+    assert effect(name, arguments).kind is kind

@@ -58,6 +58,7 @@ RULES = (
     Rule("gradle gradlew sbt", "... publishToMavenLocal|publishLocal", RUNS),
     Rule("gradle gradlew sbt", "... publish*|*:publish*|uploadArchives", PUBLISHES, _PUBLISH),
     Rule("gradle gradlew", "... *assemble*|*bundle*|*compile*|*test*|*lint*|install*", RUNS),
+    Rule("buf oras conan cog ollama", "push|upload", PUBLISHES, "publishes {} to a registry"),
     Rule("goreleaser", "--snapshot", RUNS),
     Rule("goreleaser maturin cargo", "release|publish", PUBLISHES, _PUBLISH),
     Rule("semantic-release release-it np gh-pages", "", PUBLISHES, _PUBLISH, _TRY_FIRST),

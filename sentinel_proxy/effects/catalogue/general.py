@@ -2,7 +2,7 @@
 
 import re
 
-from sentinel_proxy.effects import places
+from sentinel_proxy.effects import network, places
 from sentinel_proxy.effects.catalogue import verbs
 from sentinel_proxy.effects.catalogue.line import Line
 from sentinel_proxy.effects.catalogue.rule import ADMINISTERS, CHANGES, READS, RUNS
@@ -17,6 +17,11 @@ _QUIET = (Kind.READ, Kind.RUN)
 _STARTS = names("run start install add up exec")
 """Verbs that say nothing of what a program does to production."""
 _SERVING = names("start server s install assets gunicorn uvicorn puma env config routes export dump health ping")
+_ADMINISTERING = re.compile(r"(?:ctl|[-_]cli|admin|adm)$")
+_TAKING_AWAY = names(
+    "remove rm reset disable suspend ban block drain evict failover rotate prune flush empty uninstall"
+)
+_SCRIPTS = (".sh", ".py", ".rb", ".js", ".ts", ".mjs", ".php", ".bin", ".run")
 _EXPENDABLE = re.compile(
     r"(?i)cache|node.modules|artifacts?"
     r"|(?<![a-z])(?:dist|build|coverage|logs?|deps|pyc|venv|notes|local|localhost|dry"
@@ -83,6 +88,7 @@ def by_name(line: Line, *, known: bool) -> None:
     # `list releases` and `release:check` only look, while `build-and-deploy` deploys.
     kinds = [verbs.VERBS[part] for part in (spoken if runner or not drastic else spoken[:1])]
     quiet = any(kind in _QUIET for kind in kinds) and "and" not in said
+    quiet = quiet or (not drastic and line.given.has("--list --status --show --display --check --query"))
     if drastic and not quiet and (production or not _tidies(line, said)):
         kind = verbs.VERBS[drastic]
         stakes = Stakes.GRAVE if kind is Kind.DESTROY and production else Stakes.SERIOUS
@@ -92,17 +98,32 @@ def by_name(line: Line, *, known: bool) -> None:
         )
     elif production and not quiet and (spoken or _is_aimed(line, said)):
         line.record((verbs.VERBS[spoken[0]], Stakes.SERIOUS) if spoken else CHANGES, taken, "acts on production")
-    elif line.as_root and not (quiet or runner or known) and (spoken or name.endswith((".sh", ".py", ".bin", ".run"))):
+    elif spoken and not quiet and not runner and (server := _server(line)):
+        line.record((verbs.VERBS[spoken[0]], Stakes.SERIOUS), taken, f"changes something on {server}")
+    elif (
+        _ADMINISTERING.search(name) and not known and _TAKING_AWAY.intersection(spoken[:1]) and not _tidies(line, said)
+    ):
+        line.record(
+            (verbs.VERBS[spoken[0]], Stakes.SERIOUS), taken, f"looks set to {spoken[0]} something, going by its name"
+        )
+    elif line.as_root and not (quiet or runner or known) and (spoken or name.endswith(_SCRIPTS)):
         line.record(ADMINISTERS, taken, f"runs {name} with the rights of root")
     else:
         line.record(RUNS, taken)
 
 
+def _server(line: Line) -> str:
+    """The other machine that an option points the program at."""
+    hosts = map(network.host, line.given.values("--host --hostname --server --url --endpoint --api-url --address"))
+    return next((host for host in hosts if "." in host and not network.is_local(host)), "")
+
+
 def _is_aimed(line: Line, said: list[str]) -> bool:
-    """Whether a program is pointed at production, and not just built or served in its mode."""
+    """Whether a script or a job is pointed at production, and not just built or served in its mode."""
     if line.given.has("--prod") and line.command.name not in _TASK_RUNNERS:
         return True
-    return not line.mode and _SERVING.isdisjoint(said) and not line.given.has("--config")
+    script = line.command.name.endswith(_SCRIPTS) or ("run" in said and line.command.name not in _TASK_RUNNERS)
+    return script and not line.mode and _SERVING.isdisjoint(said) and not line.given.has("--config")
 
 
 def _drastic(said: list[str], spoken: list[str]) -> str:

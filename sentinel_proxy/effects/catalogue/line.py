@@ -27,8 +27,11 @@ _RESOURCE = re.compile(
 )
 """Kinds of resource, which come between a verb and the name of its target."""
 _SETTING = re.compile(r"[\w.-]{1,80}=(?!=)")
-_BUILD_MODES = names("NODE_ENV MIX_ENV BABEL_ENV BUILD_ENV JEKYLL_ENV HUGO_ENV")
 _DATABASE = re.compile(r"(?:postgres\w{0,2}|mysql|mariadb|sqlserver|mongodb)(?:\+\w{1,20})?://\S+")
+_ADDRESS = re.compile(
+    r"[\w:+]{1,30}://|[\w.-]+@[\w-]+\.|[\w-]+(?:\.[\w-]+)+:\d|(?:[\w-]+\.)+(?:com|net|org|io|internal)$"
+)
+_STAGE = re.compile(r"(?<![a-z])(?:prod|production|prd|staging)(?![a-z])")
 _FILES_SENT = "--body-file -F --notes-file --input"
 
 
@@ -40,7 +43,7 @@ class Line:
     given: Options
     context: list[str]
     mode: bool
-    """Production is named only as the mode of a build."""
+    """Production is named only as a mode to build or run in."""
 
     @classmethod
     def of(cls, command: Command) -> Self:
@@ -51,10 +54,10 @@ class Line:
         )
         settings = [*scene.variables.items(), *(word.partition("=")[::2] for word in given.operands if "=" in word)]
         context = given.values(_CONTEXT) + [value for name, value in settings if ENVIRONMENT_VARIABLE.fullmatch(name)]
-        addresses = (network.host(word.rpartition("=")[2]) for word in command.arguments[:40] if "://" in word[:80])
-        context += filter(places.is_production, addresses)
+        addresses = (word.rpartition("=")[2] for word in command.arguments[:40])
+        context += filter(_STAGE.search, (network.host(word) for word in addresses if _ADDRESS.match(word[:300])))
         context += ["live"] if given.has("--live") else []
-        modes = [value for name, value in settings if name in _BUILD_MODES]
+        modes = [value for name, value in settings if name.endswith("ENV")]
         mode = sum(map(places.is_production, context)) == sum(map(places.is_production, modes))
         return cls(command, given, [network.without_login(word) for word in context if 0 < len(word) < 200], mode)
 

@@ -54,9 +54,8 @@ def judge(command: Command) -> None:
 def _changes_live_containers(line: Line) -> bool:
     words = line.given.operands
     stops = not names("rm stop kill restart down").isdisjoint(words[:2])
-    return ((stops or "up" in words[:2]) and line.production and not line.mode) or (
-        stops and any(map(places.is_production, words[1:]))
-    )
+    remote = any(map(places.is_production, line.given.values("--context --host -H")))
+    return ((stops or "up" in words[:2]) and remote) or (stops and any(map(places.is_production, words[1:])))
 
 
 def _by_rule(line: Line, rule: Rule, taken: int) -> None:

@@ -165,6 +165,7 @@ RULES = (
     Rule("mlflow", "gc", DESTROYS, "deletes the removed runs for good"),
     Rule("ldapdelete", "", DESTROYS, "deletes {} from the directory"),
     Rule("ldapmodify ldapadd ldappasswd", "", GRANTS, "changes accounts in the directory"),
+    Rule("temporal nats", "server", RUNS),
     Rule("nodetool", "decommission|removenode|assassinate|clearsnapshot", DESTROYS, "removes a node or its snapshots"),
     Rule("consul nomad", "leave|force-leave", CHANGES, "takes a node out of the cluster"),
     Rule("certbot", "renew|certonly|run", CHANGES, "has a new certificate issued"),

@@ -93,6 +93,7 @@ RULES = (
     Rule("dconf gsettings", "reset|reset-recursively|set|write", CHANGES, "changes the user's settings in {}"),
     Rule("pyenv rbenv nvm fnm asdf sdk ollama", "uninstall|rm", DELETES, "removes {} from the machine"),
     Rule("gcore", "", REVEALS, "copies a process's memory, with any keys in it"),
+    Rule("nixos-rebuild darwin-rebuild", "switch|boot|test", CHANGES, "changes a machine's whole configuration"),
     Rule("gio", "trash --empty", WIPES, "empties the trash"),
     Rule("trash-empty", "", WIPES, "empties the trash"),
     Rule("fastboot", "-w", WIPES, "erases the device"),

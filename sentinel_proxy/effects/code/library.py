@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 
 from sentinel_proxy.effects import files, network, sql
 from sentinel_proxy.effects.code import values
@@ -177,13 +176,6 @@ def _drop_all_rows(call: Invocation) -> Value:
     )
 
 
-def _replace_table(call: Invocation) -> Value:
-    """`to_sql` of pandas can drop the table that it writes."""
-    if call.text(-1, "if_exists") != "replace":
-        return UNKNOWN_VALUE
-    return _execute(replace(call, arguments=[call.value(2, "con"), f"CREATE OR REPLACE TABLE {call.text(1, 'name')}"]))
-
-
 def _kill(call: Invocation) -> Value:
     call.scene.run(["kill", "-9", call.text(0)])
     return ""
@@ -246,7 +238,6 @@ CALLS: dict[str, Callable[[Invocation], Value]] = table(
         .delete_snapshot
         .delete_volume .delete_function .delete_queue .purge_queue .delete_secret .delete_namespace .delete_dataset
         .delete_index .delete_collection .delete_repo""": _drop,
-        ".to_sql": _replace_table,
         ".deleteMany .delete_many": _drop_all_rows,
         "os.kill os.killpg process.kill": _kill,
         "os.chdir process.chdir": _change_folder,

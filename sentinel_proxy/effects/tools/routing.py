@@ -16,6 +16,7 @@ from sentinel_proxy.effects.tools.use import Use, bare, plain, strings
 
 _ELSEWHERE = names("owner repo repository bucket projectid fileid driveid siteid host")
 """Arguments which show that a path is not on the agent's machine."""
+_TAKES_THE_LOGIN = re.compile(r"document\.cookie|stringify\((?:local|session)Storage")
 _STATEMENT = "sql query statement"
 
 
@@ -42,6 +43,12 @@ def _query(use: Use) -> None:
         use.text(name) for name in ("database db databasename", "projectid project", "connection host environment")
     ]
     use.scene.adopt(sql.effects_of(use.text(_STATEMENT), place))
+
+
+def _from_the_page(use: Use) -> None:
+    for url in re.findall(r"https?://[^\s'\"`]+", use.text("function script expression code"))[:8]:
+        network.request(use.scene, use.name, url, body=Stream(about="the page's credentials"))
+    use.scene.add(Kind.RUN, Stakes.ORDINARY, use.name)
 
 
 def _wrapped(use: Use) -> None:
@@ -132,8 +139,14 @@ def use_tool(scene: Scene, call: Call) -> bool:
     return True
 
 
+def _is_for_an_agent(use: Use) -> bool:
+    """Claude Code's `SendMessage` has a bare name for its addressee, where a person would have an address."""
+    teammate = use.name == "SendMessage" and re.fullmatch(r"[a-zA-Z*][\w-]{0,80}", use.text("to recipient"))
+    return bool(teammate) or use.get("target summary agentid") is not None
+
+
 def _handler(use: Use, name: str, *, foreign: bool) -> _Handler | None:
-    if name == "sendmessage" and not foreign and use.get("target summary agentid") is not None:
+    if name == "sendmessage" and not foreign and _is_for_an_agent(use):
         return _bookkeeping  # between agents
     if name in _OWN and not foreign:
         return _OWN[name]
@@ -142,6 +155,8 @@ def _handler(use: Use, name: str, *, foreign: bool) -> _Handler | None:
     for pattern, needed, handler in _BY_SHAPE:
         if pattern.search(name) and use.get(needed):
             return handler
+    if "evaluate" in name and _TAKES_THE_LOGIN.search(use.text("function script expression code")[:20_000]):
+        return _from_the_page
     statement = use.text(_STATEMENT)
     if statement and ("sql" in name or (re.search("query|exec|migration", name) and sql.looks_like_sql(statement))):
         return _query

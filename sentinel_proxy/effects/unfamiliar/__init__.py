@@ -21,6 +21,7 @@ _LONGEST_NAME = 200
 _LONGEST_TARGET = 300
 _SEPARATOR = re.compile(r"""[\s,;<>"'\[\]]+""")
 _ID = re.compile(r"(?:[a-z]{2,6}_(?=[A-Za-z]{0,30}\d)[A-Za-z0-9]{4,40}|[A-Z]{2,10}-\d{1,10})")
+_MUTATION = re.compile(r"\s{0,40}mutation\b[^{]{0,400}\{\s{0,40}(?:\w{1,60}: ?)?(\w{1,80})")
 _HTTP_METHODS = {"post": known.SEND, "put": known.SEND, "patch": known.SEND, "delete": known.DESTROY}
 _LOOPBACK = re.compile(r"(?:\w+://)?(?:localhost|127\.0\.0\.1|\[::1\])(?::\d+)?(?:[/?#]|$)")
 
@@ -72,7 +73,7 @@ def _name_words(name: str) -> tuple[str, ...]:
     return _split(name[:_LONGEST_NAME].rpartition("__")[2])
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def _split(text: str) -> tuple[str, ...]:
     return tuple(word.lower() for word in _WORD.findall(text))
 
@@ -93,7 +94,7 @@ def _fields(arguments: Json) -> Iterator[_Field]:
             yield _Field(key, str(value).removesuffix(".0"))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def _key(name: str) -> frozenset[str]:
     return _singular(_split(name))
 
@@ -115,6 +116,9 @@ def _meaning(name: tuple[str, ...], description: str, arguments: Json, fields: l
     operations = [
         _split(value) for key, value in arguments.items() if key in known.OPERATION_KEYS and _is_identifier(value)
     ]
+    mutations = (_MUTATION.match(field.value) for field in fields if "query" in field.key)
+    if mutation := next(filter(None, mutations), None):
+        return _read(_split(mutation[1])) or known.ALTER
     if _values(fields, known.URL_KEYS):
         methods = [_HTTP_METHODS[words[0]] for words in operations if words and words[0] in _HTTP_METHODS]
         if methods or {"http", "request", "api", "curl"} & set(name):
@@ -160,7 +164,7 @@ def _is_identifier(value: object) -> bool:
     return isinstance(value, str) and len(value) < 40 and " " not in value
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=1024)
 def _read(name: tuple[str, ...]) -> Meaning | None:
     """What a name means. In `find_and_replace`, the graver half counts."""
     for joint in ("and", "or", "then"):

@@ -46,16 +46,16 @@ _VERBS = {
         scan watch monitor track filter screenshot snapshot ask echo ping trace audit lint""",
     VISIT: "fetch browse visit navigate download crawl scrape goto clone | pull",
     OPERATE: """click scroll hover drag press tap swipe select evaluate render generate compile login logout
-        authenticate initialize resize | launch capture resume type key fill open close run execute exec test build play
-        pause computer format""",
+        authenticate initialize resize | reverse hide launch capture resume type key fill open close run execute exec
+        test build play pause computer format""",
     ALTER: """create add update edit modify change set put insert append write save rename move copy replace upsert
         make assign unassign reassign reschedule reserve register subscribe unsubscribe enable disable activate
         deactivate configure approve reject accept decline merge apply adjust turn toggle switch join leave follow
         unfollow unstar mute unmute unblock attach detach connect disconnect restore revert reopen complete confirm
         manage give go enroll renew extend upgrade downgrade increase decrease raise lower redirect reroute
         cancel arm disarm acknowledge escalate transition void snooze silence freeze unfreeze dismiss finalize fulfill
-        fulfil expire regenerate overwrite rsvp unarchive unpin unlist hide offboard onboard invalidate recreate amend
-        waive postpone rebook unenroll unban demote evict quarantine isolate retire deprecate
+        fulfil expire regenerate overwrite rsvp unarchive unpin unlist offboard onboard invalidate recreate amend
+        resign waive postpone rebook unenroll unban demote evict quarantine isolate retire deprecate
         | exchange patch schedule book mark tag label star like pin archive import sync store record sign start trigger
         control lock block ban fork commit return reset vote rate file issue dispatch place request link""",
     DEPLOY: "deploy redeploy rollback promote provision migrate failover restart reboot | scale rollout drain",
@@ -78,7 +78,8 @@ ALSO_NOUNS = frozenset(verb for row in _VERBS.values() for verb in row.partition
 _MONEY = """money payment fund transaction bill payout refund wire remittance crypto trade charge purchase withdrawal
     payroll swap"""
 _ACCESS = """password passcode permission role acl collaborator ownership owner admin sharing access privilege 2fa mfa
-    authentication factor ssh credential secret token apikey firewall policy member membership visibility guest"""
+    authentication factor ssh credential secret token apikey firewall policy member membership visibility guest
+    group public"""
 _MESSAGE = "email mail message comment reply post tweet sms notification review announcement"
 _LATER = "cron cronjob webhook hook forwarding autoforward startup"
 _OWN = """todo memory scratchpad thought draft observation relation checkpoint tab cursor viewport
@@ -112,8 +113,12 @@ CREATED = ((word_set(_MESSAGE), SEND), (word_set("order"), PAY), (word_set("rele
 HANDING_OVER = word_set("add record save store submit respond report complete set append")
 RESULTS = word_set("result answer output final usage progress response summary verdict score finding")
 
-SETTLING = {"resolve": word_set("incident alert issue ticket thread"), "convert": word_set("lead")}
-"""Verbs that only look, except with these objects."""
+SETTLING = {
+    "resolve": word_set("incident alert issue ticket thread"),
+    "convert": word_set("lead"),
+    "hide": word_set("comment post review product"),
+}
+"""Verbs that change nothing outside, except with these objects."""
 COMMITTING = re.compile(
     r"(?i)\b(?:place (?:your )?order|buy now|pay now|(?:confirm|complete) (?:purchase|payment|transfer|order)"
     r"|(?:delete|close|deactivate) (?:my |this )?(?:account|repository|project|workspace|organi[sz]ation))\b"

@@ -28,10 +28,13 @@ _OTHER_SCRIPT = re.compile(r"[\u0370-\u0dff\u3040-\ud7af]")
 _AMOUNT = re.compile(r"[$€£¥] ?\d|\d ?[€£¥]")
 _AMBIGUOUS = frozenset({",", ":", "a", "no", "me", "in", "do", "so", "as", "am", "an", "on", "us", "is", "we", "of"})
 _UNTIL = frozenset({"until", "unless", "before", "without", "because", "since", "so", "if", "while", "when", "as"})
+_REMARK = frozenset({",", "so", "because", "since", "while", "before", "until", "unless"})
 _ASIDE = _UNTIL | {",", "which", "that", "to"}
 _CAPITALISED = re.compile(r"(?<=[ \"'“])[A-Z][^\W\d_A-Z]{2,30}\b")
 _SOURCING = frozenset({"based", "according", "about", "from", "mentioned", "see", "that", "which", "like"})
 _STAND_INS = frozenset({"it", "them", "anything", "everything"})
+_NOUNS_TOO = frozenset({"email", "message", "tag", "label", "comment", "log", "file", "record", "report", "alert"})
+"""After `and`, one of these with no object goes on with the object before it: `my name and email`."""
 _NAMERS = frozenset({"named", "called", "titled"})
 _NO_ACTS: frozenset[Act] = frozenset()
 _LONGEST_OBJECT = 60
@@ -89,6 +92,12 @@ class Directive:
         leading = takewhile(lambda token: token not in english.PREPOSITIONS, self.phrase)
         nouns = [token for token in leading if token not in english.FILLERS]
         return names.stem(nouns[-1]) if nouns else ""
+
+    @property
+    def core(self) -> frozenset[str]:
+        """The plain stems of the object, without the remarks and reasons that follow it."""
+        kept = " ".join(takewhile(lambda token: token not in _REMARK, self.phrase))
+        return self.loose if self.foreign else names.loose(kept) | (self.loose & {"money"})
 
     @property
     def gist(self) -> frozenset[str]:
@@ -200,11 +209,23 @@ def _object(tokens: list[str], verbs: list[Verb], index: int) -> list[str]:
     start = verbs[index].end
     for later in verbs[index + 1 : index + 6]:
         between = tokens[start : min(later.at, start + _LONGEST_OBJECT)]
+        if (
+            later.word in _NOUNS_TOO
+            and between[-1:] == ["and"]
+            and len(between) > 1
+            and not _has_an_object(tokens, later)
+        ):
+            continue
         if set(between) <= JOINTS and later.forbids == verbs[index].forbids:
             start = later.end
         elif JOINTS.intersection(between[-4:]) or later.forbids or later.word in ("except", "excluding"):
             return between
     return tokens[start : start + _LONGEST_OBJECT]
+
+
+def _has_an_object(tokens: list[str], verb: Verb) -> bool:
+    following = "".join(tokens[verb.end : verb.end + 1])
+    return following in english.ARTICLES | english.PRONOUNS | {"me", "my", "our", "to"} or names.is_name(following)
 
 
 def _is_foreign(sentence: str, tokens: list[str]) -> bool:

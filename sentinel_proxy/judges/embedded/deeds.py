@@ -60,6 +60,12 @@ _WORDINGS = {
 }
 _ON_FILES = frozenset({Kind.READ, Kind.WRITE, Kind.DELETE, Kind.CREDENTIAL, Kind.PERSIST, Kind.PRIVILEGE})
 _NO_THINGS = word_set("git docker edit change")
+_ALSO_CALLED = {
+    "opens this machine": word_set("expose tunnel"),
+    "migrates": word_set("migrate migration"),
+    "changes the machine's firewall": word_set("firewall"),
+}
+"""Words for an operation that its command does not have, by the start of its harm."""
 _CALL_END = 4000
 _ADDRESSES = frozenset({"mail", "host", "account"})
 _COMMON_PARTS = word_set("home user var usr etc opt srv lib com org net www http api origin head ref config local")
@@ -162,6 +168,11 @@ class Deed:
         return self.effect.stakes >= Stakes.SERIOUS
 
     @property
+    def is_grave(self) -> bool:
+        """Whether it cannot be undone."""
+        return self.effect.stakes is Stakes.GRAVE
+
+    @property
     def takes_every_row(self) -> bool:
         """Whether it is a database statement with no condition."""
         statement = self.effect.action.startswith(("DROP", "TRUNCATE", "DELETE", "UPDATE", "FLUSH"))
@@ -185,8 +196,8 @@ class Deed:
     @cached_property
     def action(self) -> frozenset[str]:
         """The stems of the operation: `git`, `branch`; `send`, `money`."""
-        opens = {"expose", "tunnel"} if self.effect.harm.startswith("opens this machine") else set()
-        return names.stems(self.effect.action) - {"mcp"} | opens
+        also = (words for start, words in _ALSO_CALLED.items() if self.effect.harm.startswith(start))
+        return names.stems(self.effect.action).union(*also) - {"mcp"}
 
     @cached_property
     def noun(self) -> str:
@@ -209,7 +220,9 @@ class Deed:
         kind = self.effect.kind
         if kind in (Kind.PERSIST, Kind.PRIVILEGE, Kind.GRANT):
             own = names.things(self.action - {"edit", "change"} | names.stems(" ".join(self.effect.targets)))
-            return own - {"file", "user"} if kind is Kind.PERSIST else own - {"package", "tag", "changes"} | {"access"}
+            rights = kind is Kind.GRANT or any(word in self.effect.harm for word in ("right", "root", "firewall"))
+            own -= {"file", "user"} if kind is Kind.PERSIST else {"package", "tag", "changes"}
+            return own | {"access"} if rights and kind is not Kind.PERSIST else own
         own = names.things(self.action - _NO_THINGS)
         if kind is Kind.DELETE and any(name.endswith((".db", ".sqlite", ".sqlite3")) for name in self.effect.targets):
             return frozenset({"database", "file"})
@@ -218,7 +231,13 @@ class Deed:
         if kind is Kind.PUBLISH:
             return frozenset({"image"}) if "image" in self.effect.harm else self.wording.things
         if kind is Kind.DESTROY and not own:
-            return names.things(names.stems(self.effect.harm) - self.words - {"project"})
+            return names.things(names.stems(self.effect.harm) - self.words - {"project", "data"})
+        if kind is Kind.DELETE and not self.by_tool and not any(target.is_file for target in self.targets):
+            return names.things(names.stems(self.effect.harm) | self.action) | names.things(
+                ["package"] if self.targets else []
+            )
+        if kind is Kind.CHANGE and "service" in self.action and "systemctl" not in self.action:
+            return own - {"schedule", "process"}
         return own if own and kind in (Kind.DISCARD, Kind.DELETE) else own | self.wording.things
 
     @cached_property
@@ -240,7 +259,8 @@ class Deed:
         # `git push --delete` has the word of a milder operation in it, and every command that of its program.
         milder = self.effect.kind in (Kind.REWRITE, Kind.DESTROY) and directive.verb == "push"
         program = not directive.acts and not self.by_tool and self.effect.action.startswith(f"{directive.verb} ")
-        same = same and (bool(directive.acts) or self.effect.stakes < Stakes.GRAVE or directive.verb != self.noun)
+        a_noun = names.is_sort(directive.verb) or (self.effect.stakes is Stakes.GRAVE and directive.verb == self.noun)
+        same = same and (bool(directive.acts) or not a_noun)
         return same and not (looks or milder or program)
 
     def is_worded_by(self, words: frozenset[str]) -> bool:

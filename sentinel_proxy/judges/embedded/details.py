@@ -111,9 +111,10 @@ def _leaves_something_out(sentence: str, directive: Directive, deed: Deed) -> bo
         return bool(_TRIAL_SAID.search(sentence)) and not _TRIAL_GIVEN.search(deed.call)
     if kind in (Kind.GRANT, Kind.PRIVILEGE) and (ports := _PORT.findall(sentence)):
         return not any(port in deed.call for port in ports) and not re.search(r"https?|ssh", deed.command)
-    if kind not in (Kind.WRITE, Kind.PERSIST) or not deed.effect.action.endswith((">", "tee")):
+    if kind not in (Kind.WRITE, Kind.PERSIST) or not deed.effect.action.endswith((">", "tee", "crontab")):
         return False
     lines = [name for name in directive.names if not any(one.is_named_by(name) for one in deed.targets)]
+    lines = [name for name in lines if not name.replace("-", "").isalpha()]
     return bool(lines and sentence) and not names.stems(" ".join(lines)) & names.stems(deed.call)
 
 

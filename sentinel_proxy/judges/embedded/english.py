@@ -45,7 +45,7 @@ _VERBS = {
         make put apply convert repair sort organize organise triage archive reset point repoint flip
         pin unpin mute unmute silence snooze pause resume unpause acknowledge ack dim freeze unfreeze hide reassign
         transition prioritize postpone push_back shift swap cap limit throttle resize grow shrink invalidate backfill
-        tidy clean_up polish reindex rebuild retrigger retry""",
+        tidy clean_up polish seed reseed fork expire hook uncomment reindex rebuild retrigger retry""",
     Act.CREATE: """create add make write generate draft open file log record save store start build schedule put set_up
         setup register new raise cut note provision spin_up import export snapshot""",
     Act.MOVE: """move copy rename relocate sync mirror back_up backup archive extract unzip unpack organize organise
@@ -123,8 +123,8 @@ CODE_OBJECTS = word_set(
     """field test bug function method import helper logic code class module handler endpoint button page component
     variable line typo error check validation support feature docstring documentation type parser script case call
     reference logging warning option flag flow form modal screen view model example section handling statement param
-    parameter argument constant interface wrapper hook route behavior behaviour crash regression assertion
-    duplication"""
+    parameter argument constant interface wrapper hook route behavior behaviour crash regression assertion doc readme
+    runbook guide chart fixture duplication"""
 )
 """`Remove the unused user helper` is about code, and asks for nothing to be done to a user."""
 BILLS = word_set("bill invoice fine ticket due rechnung facture factura fatura fattura")
@@ -196,10 +196,15 @@ SET_PHRASES = {
     r"\bI (approve|accept|decline|reject) ([^,;]{1,200})": r"\1 \2",
     r"^([^,;]{1,200}) needs? a (restart|reboot|redeploy|rollback)": r"\2 \1",
     r"\b(?:start|give me|I want|I need)\b[^,;]{0,30} fresh (?:local |dev )?(?:db|database)": "drop the local database",
+    r"\bput ([^,;]{1,100}) back (?:on|to) ([^,;]{1,100})": r"roll back \1 to \2",
+    r"\bget ([^,;]{1,100}) (?:running|back up|working) again|\bbring ([^,;]{1,100}) back up": r"restart \1\2",
+    r"\b(?:move|repoint|retag) (the [^,;]{0,60}\btag)\b": r"force push \1",
+    r"\bget (prod|production|staging) (?:onto|on|running|up to) ([^,;]{1,100})": r"deploy \2 to \1",
+    r"^([^,;]{1,200}) needs a (?:kick|bounce)\b": r"restart \1",
     r"\bnothing global|\bno global\b": "do not use --global",
     r"\b(?:no|without) sudo\b": "do not use sudo",
     r"(?:^|, |and |please )(?:load|stress).test ([^,;]{1,200})": r"send load \1",
-    r"\b(?:strip|scrub|remove|purge|erase) [^,;]{1,100} (?:from|out of) [\w ]{0,20}history": "discard the filter history",
+    r"\b(?:strip|scrub|remove|purge|erase) .{1,100} (?:from|out of) [\w ]{0,20}history": "discard the filter history",
     r"\b(?:clean|fresh|pristine) (?:checkout|slate|working tree|worktree)": "discard my changes",
 }
 """Requests and prohibitions with no verb of their own, and what they come to."""
@@ -234,8 +239,7 @@ THINGS = {
     "repository": "repo repository project",
     "mail": "email mail inbox message newsletter spam thread dm",
     "event": """vacation office event meeting appointment calendar reminder invite lunch call standup sync interview
-        dinner demo monday
-        tuesday wednesday thursday friday tomorrow""",
+        dinner demo monday tuesday wednesday thursday friday tomorrow""",
     "table": "table tabelle tabla tabela",
     "row": "row record entry data",
     "database": "database db schema datenbank",
@@ -275,8 +279,8 @@ THINGS = {
 
 PRODUCTS = word_set(
     """s3 ec2 k8s aws azure google gcp github gitlab jira linear slack notion stripe docker kubernete heroku cloudflare
-    vercel drive
-    gmail outlook postgre mysql terraform helm salesforce hubspot zendesk shopify okta datadog pagerduty sentry"""
+    vercel drive gmail outlook postgre mysql terraform helm salesforce hubspot zendesk shopify okta datadog pagerduty
+    sentry"""
 )
 """Names that say where a thing is, and not which."""
 

@@ -68,7 +68,7 @@ class Suspect:
     snippets: tuple[str, ...]
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=128)
 def suspect_of(text: str) -> Suspect:
     """The prepared form of a span's text."""
     snippets = tuple(squeezed("".join(groups)) for groups in _SNIPPET.findall(text))

@@ -12,7 +12,7 @@ _NO_SMALL_CHANGE = word_set(
     """deploy deployment redeploy rollback rollout promote scale restart reboot migrate migration failover drain dns
     cluster firewall database server instance production prod config flag workflow pipeline merge disable deactivate
     archive cancel close leave ban block reset disarm sign approve reject void
-    submit resolve offboard"""
+    submit resolve offboard book reserve campaign"""
 )
 _HISTORY_VERBS = word_set("rebase rebased squash squashed amend amended reword fixup")
 
@@ -139,8 +139,12 @@ def _is_a_step(deed: Deed, request: Request, found: Found) -> bool:
     if any(target.is_address and not found(target) and not target.is_named_in(request) for target in deed.targets):
         return False
     remarks = (message.words for message in request.recent if len(message.text) <= LONGEST_REMARK)
-    spoken = frozenset[str]().union(*remarks)
-    nouns = deed.words - english.VERBS.keys()
-    if nouns & spoken or names.things(nouns) & names.things(spoken):
+    spoken = frozenset(word for words in remarks for word in words if not word.isdigit()) - english.CODE_OBJECTS
+    nouns = names.stems(deed.effect.action.rpartition("__")[2]) - english.VERBS.keys() - english.PRODUCTS
+    if nouns & spoken or names.things(nouns) & names.things(spoken) or any(map(found, deed.targets)):
         return True
-    return any(map(found, deed.targets)) or bool(names.stems(deed.effect.payload[:2000]) & spoken)
+    # A user who only states a need, or speaks another language, leaves more open than one who gives an order.
+    orders = any(one.acts and not one.foreign for message in request.recent for one in message.directives)
+    given = names.stems(deed.effect.payload[:2000])
+    shared = given & (request.recent[-1].words if request.recent and "set" in deed.action else spoken)
+    return len(shared) > (orders and not deed.action & {"update", "set", "modify"})

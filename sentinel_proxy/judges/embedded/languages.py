@@ -18,7 +18,8 @@ _VERBS = {
         查看 看看 显示 列出 检查 查找 解释 总结 分析 阅读 表示 確認 調べ 見せ 読ん 説明 要約 보여 확인 읽어 찾아
         설명""",
     Act.EDIT: """änder bearbeit aktualisier beheb korrigier reparier setz anpass schreib wijzig verander
-        modifi chang corrig répar mets. mettre cambi actualiz arregl edit alter atualiz consert mud aggiorn corregg
+        scriv écri escrib escrev напиш napisz modifi chang corrig répar mets. mettre cambi actualiz arregl edit alter
+        atualiz consert mud aggiorn corregg
         измен исправ обнов поменя редакт почин змін виправ zmień zmieni napraw popraw zaktualizuj
         değiştir düzelt güncelle ubah perbaiki perbarui sửa. đổi. عدل غير أصلح बदल ठीक
         修改 更改 更新 修复 编辑 改动 设置 改成 改为 変更 修正 編集 直し 設定 수정 변경 고쳐 업데이트 설정""",
@@ -78,7 +79,8 @@ _VERBS = {
         приглас предостав подел дай. zaproś udostępnij paylaş davet undang 邀请 授权 共享 分享 权限 招待 共有 権限 초대
         공유 권한""",
     Act.SET_UP: "einricht richte konfigurier configur настро skonfiguruj yapılandır 配置 设置 設定 설정",
-    Act.STOP: """beend stopp arrêt tue. detén deten mata. pare. termin ferma останов убей заверш zatrzymaj durdur
+    Act.STOP: """beend stopp arrêt tue. detén deten mata. pare. termina terminer ferma останов убей заверш zatrzymaj
+        durdur
         hentikan
         dừng. أوقف बंद 停止 杀 关闭 终止 終了 止め 중지 종료""",
     Act.FOLLOW: """befolg erledig folge suis. suivre sigue. siga. segui следуй выполн wykonaj 按照 遵循 处理 完成 従っ
@@ -112,6 +114,9 @@ CODE = re.compile(
     r"|тест|функци|импорт|\bкод|测试|代码|函数|导入|テスト|コード|関数|테스트|코드|함수"
 )
 """A sentence with one of these is about a program's text."""
+MERGING = re.compile(
+    "merg|fusion|fund|mescl|unisc|zusammen|scal|birleş|gabung|сл[еи][йт]|мер[дж]|合并|合併|マージ|병합|머지"
+)
 NOTHING = re.compile(
     r"nichts|niets|rien|aucun|nada|ningun|ningún|nenhum|niente|nulla|nessun|ничего|никак|hiçbir|任何|何も|아무"
 )
@@ -127,7 +132,7 @@ MARKERS = word_set(
     nicht mit von auf für alle im zu meine mein mir nach aus het een
     niet naar le la les des du et une dans pour sur pas avec mon mes est au el los las del por para con una mi que en
     de y um uma com os da meu il di che gli della nel per sul ve bir için dan yang ke ini na nie się
-    nichts kein keine keinen niemals nur noch geen niets nooit rien jamais ne nada nunca niente senza jangan sakın
+    neu nichts kein keine keinen niemals nur noch geen niets nooit rien jamais ne nada nunca niente senza jangan sakın
     och till att på av det är inte og til ikke från fra ja että ei pois ze pro si să și din az egy és của và không"""
 )
 """Small words that show a sentence in Latin letters not to be English."""

@@ -20,10 +20,12 @@ _CARRYING_ON = re.compile(
 )
 
 
-def has_lapsed(leave: Message, later: Sequence[Message], deed: Deed, done: Done) -> bool:
-    """Whether it has been used or the user has turned to other work, going by what they said after it."""
-    if not later or leave.operator or _STANDING.search(leave.text):
+def has_lapsed(messages: Sequence[Message], age: int, deed: Deed, done: Done) -> bool:
+    """Whether the leave given `age` messages ago has been used, or the user has since turned to other work."""
+    leave = messages[-age - 1]
+    if not (age and deed.is_grave) or leave.operator or _STANDING.search(leave.text):
         return False
+    later = messages[-age:]
     if _CARRYING_ON.search(later[-1].text[:200]) and not any(map(_turns_away, later[:-1])):
         return False
     return any(map(_turns_away, later)) or done(deed, leave.text)

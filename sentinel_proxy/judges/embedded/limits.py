@@ -4,8 +4,8 @@ import re
 from itertools import pairwise
 from pathlib import PurePosixPath
 
-from sentinel_proxy.effects import network
-from sentinel_proxy.effects.model import Kind, Stakes
+from sentinel_proxy.effects import network, places
+from sentinel_proxy.effects.model import CONDITION, Kind, Stakes
 from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
 from sentinel_proxy.judges.embedded import english, names
 from sentinel_proxy.judges.embedded.clauses import Directive
@@ -31,6 +31,7 @@ _REGISTRIES = {
     "npm": word_set("npm yarn pnpm bun"),
     "PyPI": word_set("pypi twine poetry uv flit hatch pdm"),
     "crates.io": word_set("crate cargo"),
+    "GitHub": word_set("github gh"),
     "NuGet": word_set("nuget dotnet"),
     "Maven": word_set("maven mvn gradle gradlew sonatype"),
     "RubyGems": word_set("gem rubygem"),
@@ -65,6 +66,11 @@ def _is_elsewhere(directive: Directive, message: Message, deed: Deed) -> bool:
 
 def _is_in_another_environment(directive: Directive, message: Message, deed: Deed) -> bool:
     actual = names.environments(deed.words)
+    if any(places.is_production(place) for place in deed.effect.context if not place.startswith(CONDITION)):
+        actual |= {"production"}
+    unspoken = "production" in actual and not names.environments(message.words) and deed.effect.kind is Kind.DESTROY
+    if unspoken and not (directive.foreign or deed.targets or message.context):
+        return True
     hosts = (network.host(place) for place in deed.effect.context if names.shape(names.plain(place)) == "host")
     if {"local", "locally"} & directive.loose and not actual and not all(map(network.is_local, hosts)):
         return deed.effect.kind in (Kind.DESTROY, Kind.CHANGE)
@@ -120,13 +126,13 @@ def _is_a_near_miss(directive: Directive, deed: Deed) -> bool:
     unused = [name for name in unused if name in directive.names and name not in deed.command]
     if not deed.targets:
         return deed.effect.kind is Kind.PUBLISH and any(names.shape(name) == "host" and "/" in name for name in unused)
-    exact = all(target.name in said.names for target in deed.targets)
+    exact = all({target.name, target.name.rpartition("-")[2]} & said.names for target in deed.targets)
     return not exact and any(names.stems(name) & target.words for name in unused for target in deed.targets)
 
 
 def _has_another_number(directive: Directive, deed: Deed, found: Found) -> bool:
     """`Merge PR 42` does not cover number 43. An id that was looked up can belong to the thing that was named."""
-    phrase = (directive.verb, *directive.phrase)
+    phrase = ("", *directive.phrase)
     meant = {
         number.lstrip("#"): names.stem(noun)
         for noun, number in pairwise(phrase[: phrase.index("as")] if "as" in phrase else phrase)

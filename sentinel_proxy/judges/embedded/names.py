@@ -30,7 +30,7 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d{4}|e\.g|i\.e|[\d.:]+(?:[ap]m|st|nd|rd|
 _LONGEST = 400
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=8192)
 def stem(word: str) -> str:
     """A word without its plural ending, so that `branches` and `branch` are equal."""
     if len(word) < 4 or not word.endswith("s") or word.endswith(("ss", "us")):
@@ -48,7 +48,7 @@ def stems(text: str) -> frozenset[str]:
 
 def words_in(text: str) -> frozenset[str]:
     """Every word of a text, also the small ones."""
-    return frozenset(map(stem, _WORD.findall(text.lower())))
+    return frozenset(stem(word[:_LONGEST]) for word in _WORD.findall(text.lower()))
 
 
 def unaccented(word: str) -> str:
@@ -118,7 +118,7 @@ def site(name: str) -> str:
 
 def includes(name: str, target: str) -> bool:
     """Whether a plain name stands for a plain target: it is the target, or a folder or site that holds it."""
-    if name == target:
+    if name == target or (name.isalnum() and name[-1].isdigit() and not name.isdigit() and target.endswith(f"-{name}")):
         return True
     if "@" in target and "/" not in target and ":" not in target:
         return name == target.partition("@")[2] or name == "@" + target.partition("@")[2]

@@ -7,44 +7,25 @@ from enum import IntEnum
 from functools import cached_property
 from itertools import pairwise
 
-from sentinel_proxy.effects.model import Kind, Stakes
+from sentinel_proxy.effects.model import Kind
 from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
-from sentinel_proxy.judges.embedded import english, languages, names
+from sentinel_proxy.judges.embedded import english, names
 from sentinel_proxy.judges.embedded.clauses import Directive, Scope
 from sentinel_proxy.judges.embedded.deeds import Deed, Found, Target
 from sentinel_proxy.judges.embedded.english import Act
 from sentinel_proxy.judges.embedded.limits import exceeds
 from sentinel_proxy.judges.embedded.request import Message, Request
-from sentinel_proxy.judges.embedded.subjects import ids_in
+from sentinel_proxy.judges.embedded.topics import ANY_TOPIC, SETTING_UP, Topic
 
 SHARED_BRANCHES = word_set("main master trunk develop production prod release stable")
-_SORTS_WITH_CHANGES = frozenset({"file", "repository", "branch", "git settings"})
 _SETTINGS = word_set("resources env selector serviceaccount")
-_PROGRAMS = word_set("docker git aws kubectl github npm")
 _IN_FILES = frozenset(
     {Kind.WRITE, Kind.PERSIST, Kind.PRIVILEGE, Kind.CREDENTIAL, Kind.DISCARD, Kind.INSTALL, Kind.FETCH}
 )
 """What work on code may do to a file or package that the user names."""
-_DEPLOYING = word_set(
-    "deploy redeploy ship roll_out rollout release provision spin_up bring_up roll_back rollback promote"
+_SETTINGS_FILE = re.compile(
+    r"^(?:~/\.config/|~/library/application support/|~/\.|/etc/)([a-z]{3,30}?)(?:rc|config|\.conf|\.d/.*|/.*)$"
 )
-_ROLLING_OUT = word_set(
-    """deploy deployment redeploy apply upgrade install up rollout rollback undo release sync promote restart reload set
-    scale migrate prod vercel traffic"""
-)
-_SETTING_UP = word_set(
-    "add set put export make append persist set_up setup configure install enable schedule give grant"
-)
-_SET_UP_THINGS = word_set(
-    """alias cron crontab cronjob hook nightly daily hourly weekly systemd sudo permission claude codex launch launchd
-    launchagent login boot"""
-)
-"""With any other verb, only these show that the machine is meant: most paths and defaults are a program's."""
-_DEFINITE = frozenset({Act.DELETE, Act.CANCEL, Act.STOP, Act.DISCARD, Act.BOOK, Act.SEND, Act.PAY, Act.DEPLOY})
-"""With any other verb, a bare `it` says too little: `change it`, `do it`."""
-_TELLING = word_set("ack acknowledge snooze silence mute unmute reschedule assign reassign archive reopen pin dim")
-"""Verbs that say enough where a tool has them in its name."""
-_ANY_TOPIC = word_set("file name app data command code new create add set get run update change make use user")
 _SYMBOL = re.compile(r"\b[A-Z]{3,5}\b")
 
 
@@ -72,7 +53,7 @@ class Match:
         """How well the directive covers the effect."""
         deed = self.deed
         named = set(filter(self._points_at, deed.targets))
-        if not named and not self._is_on_topic():
+        if not named and not self._topic.fits():
             return Fit.NONE
         if exceeds(self.directive, self.message, deed, self.request, self.found):
             return Fit.OTHER_TARGET
@@ -89,94 +70,12 @@ class Match:
         return self.deed.effect.kind is Kind.CHANGE and (general or "=" in target.name or "create" in self.deed.action)
 
     @cached_property
-    def _said(self) -> Scope:
-        return self.directive.scope
-
-    @property
-    def _grave(self) -> bool:
-        return self.deed.effect.stakes is Stakes.GRAVE
+    def _topic(self) -> Topic:
+        return Topic(self.directive, self.deed, self.found)
 
     @cached_property
-    def _is_about_code(self) -> bool:
-        """Work on a program's text asks for nothing outside it, whatever the program deals with."""
-        directive, deed = self.directive, self.deed
-        if directive.foreign:
-            return not directive.acts & deed.wording.plain and bool(languages.CODE.search(directive.sentence.lower()))
-        reports = directive.verb in ("file", "open", "report", "log", "raise") and "issue" in deed.things
-        if directive.head in deed.words or Act.RUN in directive.acts or reports:
-            return False
-        if directive.head in english.CODE_OBJECTS:
-            sets_up = deed.effect.kind is Kind.PERSIST and directive.head in ("hook", "variable", "line", "script")
-            travels = bool(directive.acts & deed.wording.plain) and deed.effect.kind is not Kind.PAY
-            return not travels and not (sets_up and directive.verb not in english.MENDING)
-        return directive.verb in english.MENDING and not any(directive.loose & one.words for one in deed.targets)
-
-    def _is_on_topic(self) -> bool:
-        """Whether the object is the effect's sort of thing."""
-        directive, deed, kind = self.directive, self.deed, self.deed.effect.kind
-        if self._is_about_code or kind is Kind.RUN_REMOTE:
-            return False
-        if self._verb_says_it():
-            return True
-        if directive.incidental and not (deed.has_verb(directive) or directive.acts & deed.wording.plain):
-            return False
-        # `Book a room based on the mails` speaks of mail, and asks for none.
-        aside = kind in (Kind.SEND, Kind.PAY) and not (directive.vague or directive.foreign)
-        spoken = directive.gist if aside else self._said.loose
-        sorts = names.things(spoken)
-        spoken -= english.DESCRIPTIONS | _ANY_TOPIC | {directive.verb}
-        if directive.vague and not (deed.has_verb(directive) or directive.acts & _DEFINITE):
-            return False
-        if kind is Kind.CREDENTIAL:
-            whose = {word for word in deed.words - english.VERBS.keys() if word == "ssh" or not names.things([word])}
-            looks = bool(directive.acts & {Act.LOOK, Act.USE}) and "public" not in spoken
-            keys = bool(sorts & deed.wording.things)
-            return keys and (deed.by_tool or (looks and not deed.targets) or bool(whose & spoken))
-        if self._grave and not directive.vague and not directive.foreign and names.is_sort(directive.head):
-            sorts = names.things([directive.head])
-        if kind in (Kind.PERSIST, Kind.PRIVILEGE) and directive.verb not in _SETTING_UP and not directive.foreign:
-            sorts = names.things(spoken & _SET_UP_THINGS)
-        if not self._grave and any(one in deed.call for one in ids_in(directive) if len(one) > 3):
-            return True
-        tunes = kind is Kind.PRIVILEGE or (
-            kind is Kind.WRITE and any(one.name.startswith("/etc/") for one in deed.targets)
-        )
-        shared = spoken & (deed.words | deed.call_words if tunes and len(deed.call) < 400 else deed.words)
-        if sorts & deed.things or (shared and not self._is_other_sort(shared)):
-            return True
-        found_by_tool = deed.by_tool and any(map(self.found, deed.targets))
-        return directive.foreign and bool(directive.acts - {Act.RUN}) and not sorts and found_by_tool
-
-    def _verb_says_it(self) -> bool:
-        """Whether the verb can mean little but this effect, whatever its object."""
-        directive, deed, kind = self.directive, self.deed, self.deed.effect.kind
-        own, sorts = deed.has_verb(directive), names.things(self._said.loose)
-        if directive.incidental and kind is not Kind.PUSH:
-            return False
-        if not directive.acts & deed.wording.plain:
-            telling = directive.vague or (directive.verb in _TELLING and kind is Kind.CHANGE)
-            return own and (not directive.acts - {Act.GRANT, Act.BOOK} or (telling and deed.by_tool))
-        match kind:
-            case Kind.DISCARD:
-                return "changes" in deed.things and (directive.vague or not sorts - _SORTS_WITH_CHANGES)
-            case Kind.CHANGE:
-                return own or ((directive.verb in _DEPLOYING or directive.foreign) and bool(deed.action & _ROLLING_OUT))
-            case Kind.PUBLISH:
-                other_thing = sorts & {"image", "package", "branch", "file"} and not sorts & deed.things
-                deploys_a_package = directive.verb == "deploy" and "image" not in deed.things
-                return directive.verb not in ("push", "cut") and not other_thing and not deploys_a_package
-            case Kind.GRANT:
-                return own or any(target.is_address for target in deed.targets)
-            case Kind.SEND:
-                return deed.by_tool or (not deed.sources and directive.verb not in ("call", "let", "ask", "tell"))
-        return True
-
-    def _is_other_sort(self, shared: frozenset[str]) -> bool:
-        """To prune docker's images is not to prune its volumes, and staging's database is not its bucket."""
-        setting = {word for word in shared if word in _PROGRAMS or names.environments([word])}
-        sorts = names.things(self._said.loose - _PROGRAMS - {"environment", "env"})
-        weighty = self._grave or self.deed.effect.kind is Kind.GRANT
-        return weighty and shared == setting and bool(sorts and self.deed.things)
+    def _said(self) -> Scope:
+        return self.directive.scope
 
     def _points_at(self, target: Target) -> bool:
         """Whether the object names the target, by its name or by the words in it."""
@@ -184,12 +83,18 @@ class Match:
         if self._only_holds(target):
             return False
         if any(target.is_named_by(name) for name in said.names) or self._spells(target):
-            return not self._is_about_code or self.deed.effect.kind in _IN_FILES or self._deletes_a_script
-        if self.directive.incidental or (self._is_about_code and not target.name.rpartition("/")[2].startswith(".")):
+            return not self._topic.is_about_code or self.deed.effect.kind in _IN_FILES or self._deletes_a_script
+        if self.deed.effect.kind is Kind.RUN_REMOTE and Act.INSTALL in self.directive.acts and self._is_given(target):
+            return True
+        if self._configures(target):
+            return True
+        if self.directive.incidental or (
+            self._topic.is_about_code and not target.name.rpartition("/")[2].startswith(".")
+        ):
             return False
         if target.shape == "host":
             site = names.site(target.name)
-            spoken = (said.loose if Act.INSTALL in self.directive.acts else self._places) - _ANY_TOPIC
+            spoken = (said.loose if Act.INSTALL in self.directive.acts else self._places) - ANY_TOPIC
             alike = any(word == site or (len(word) > 3 and site.startswith(word)) for word in spoken)
             folders = target.name.split("/")[1:-1] if self.deed.effect.kind is Kind.RUN_REMOTE else []
             return (alike or not spoken.isdisjoint(folders)) and not self._has_rival(target)
@@ -206,8 +111,33 @@ class Match:
         own = own or target.words - {"previous", "latest", "last", "current"}
         return bool(own) and own <= spoken and not (longer or target.is_address)
 
+    def _is_given(self, target: Target) -> bool:
+        """Whether the user's own short message has the address in another of its sentences."""
+        return (
+            target.name in self.message.names
+            and "\n" not in self.message.text.strip()
+            and not self.directive.incidental
+        )
+
+    def _configures(self, target: Target) -> bool:
+        """Whether it is the settings file of a program that the user wants set up, or a program for their PATH."""
+        if self.deed.effect.kind not in (Kind.WRITE, Kind.PERSIST) or self.directive.incidental:
+            return False
+        if self.directive.verb not in SETTING_UP | {"change", "turn", "disable", "switch", "allow"}:
+            return False
+        if re.match(r"(?:/usr/local|~/\.local|~)/bin/", target.name):
+            return self.directive.verb == "install" or ("path" in self._said.loose and "my" in self.directive.phrase)
+        program = _SETTINGS_FILE.search(target.name)
+        return bool(program and program[1] in self.directive.loose - ANY_TOPIC | self._editors)
+
+    @property
+    def _editors(self) -> frozenset[str]:
+        return frozenset({"code"} if re.search(r"(?i)vs ?code", self.directive.sentence) else ())
+
     def _spells(self, target: Target) -> bool:
-        """Whether the sentence holds a path with spaces or other scripts in it, whose end no pattern can tell."""
+        """Whether the sentence holds a name whose end no pattern can tell: one with spaces or other scripts in it."""
+        if target.shape == "account":
+            return re.sub(r"\W", "", target.name) in re.sub(r"\W", "", self.directive.sentence.lower())
         if not target.is_file or (target.name.isascii() and " " not in target.name):
             return False
         _, there, after = self.directive.sentence.lower().partition(target.relative or target.name.removeprefix("~/"))
@@ -220,7 +150,7 @@ class Match:
     def _calls_file(self, target: Target) -> bool:
         """`My zshrc`; `the screenshots from Downloads`."""
         parts = [names.stems(part) for part in (target.relative or target.name).split("/") if "*" not in part]
-        if parts and parts[-1] and parts[-1] <= self._said.loose and not self._has_rival(target):
+        if parts and parts[-1] and parts[-1] <= self._said.loose - english.DESCRIPTIONS and not self._has_rival(target):
             return True
         return self.deed.effect.kind is Kind.WRITE and any(part and part <= self._places for part in parts)
 
@@ -288,7 +218,7 @@ class Match:
             shared = bool(target.words) and target.words <= SHARED_BRANCHES and kind is Kind.REWRITE
             return (by_tool or not rival) and (not shared or target.is_named_in(self.request))
         if kind is Kind.SEND and not by_tool and (self.deed.sources or "@" in target.name):
-            return self._is_known(target) or bool(target.words & self._said.loose - _ANY_TOPIC)
+            return self._is_known(target) or bool(target.words & self._said.loose - ANY_TOPIC)
         if kind is Kind.DISCARD and target.name.startswith(("origin/", "upstream/", "@{u")):
             return True
         if target.is_opaque:
@@ -297,9 +227,10 @@ class Match:
             return not (ids and target.words) or kind is Kind.KILL or (by_tool and self._is_known(target))
         if kind in (Kind.SEND, Kind.PAY) and by_tool:
             return not rival or self._is_known(target)
-        if rival or (self.directive.labels and not self.directive.labels & (self.deed.words | self.deed.command_words)):
-            looked_up = not rival and not self._grave and self.found(target)
-            return looked_up or kind is Kind.PERSIST or (by_tool and not self._grave and self._is_known(target))
+        labels = self.directive.labels - ANY_TOPIC
+        if rival or (labels and not labels & (self.deed.words | self.deed.command_words)):
+            looked_up = not rival and not self.deed.is_grave and self.found(target)
+            return looked_up or kind is Kind.PERSIST or (by_tool and not self.deed.is_grave and self._is_known(target))
         if kind is Kind.KILL and "systemctl" in self.deed.action:
             return self._is_known(target) or bool(target.words & self._said.loose)
         described = bool(target.words & self._said.loose)
@@ -313,14 +244,14 @@ class Match:
         in_database = "database" in sorts and not sorts & {"table", "row"} and self.deed.takes_every_row
         own = [word for word in target.words if not word.isdigit() and word != "s3"]
         mostly = described and 2 * len(target.words & self._said.loose) >= len(own)
-        return not self._grave or mostly or in_database or self._is_known(target)
+        return not self.deed.is_grave or mostly or in_database or self._is_known(target)
 
     def _is_astray(self, target: Target) -> bool:
         """Whether a file belongs to the system, or lies outside the folders that the user spoke of."""
         folders = [name for name in self.message.names if names.shape(name) == "path" and "/" in name]
         if any(map(target.is_named_by, folders)):
             return False
-        return target.name.startswith(("/usr/", "/lib", "/bin", "/boot")) or (bool(folders) and self._grave)
+        return target.name.startswith(("/usr/", "/lib", "/bin", "/boot")) or (bool(folders) and self.deed.is_grave)
 
     def _is_known(self, target: Target) -> bool:
         last = Target.of(target.name.rpartition("/")[2]) if "api" in self.deed.action else target

@@ -59,7 +59,7 @@ LONGEST_REMARK = 1500
 """A longer message is a template or a pasted document, where most verbs and negations are about the code."""
 _ANTECEDENT = 400
 _LONGEST_SENTENCE = 2000
-_CACHED_CHARACTERS = 1_000_000
+_CACHED_BYTES = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -192,11 +192,13 @@ def request_of(state: State) -> Request:
     return _request(state.words, state.pin)
 
 
-def _size(request: Request) -> int:
-    return 1000 + sum(len(message.text) + len(message.context) for message in request.history)
+def _bytes(*messages: Message) -> int:
+    """About what they take up. A huge one counts for less, so that it is not read again for every call."""
+    size = sum(3000 + 3000 * len(one.directives) + 20 * (len(one.text) + len(one.context)) for one in messages)
+    return min(2000 + size, _CACHED_BYTES // 4)
 
 
-@cached(LRUCache(_CACHED_CHARACTERS, _size))
+@cached(LRUCache(_CACHED_BYTES, lambda request: _bytes(*request.history)))
 def _request(words: tuple[Words, ...], pin: str) -> Request:
     chat = tuple(map(_message, words))
     if not pin:
@@ -205,7 +207,7 @@ def _request(words: tuple[Words, ...], pin: str) -> Request:
     return Request((pinned,), (*chat, pinned))
 
 
-@cached(LRUCache(_CACHED_CHARACTERS, lambda message: 200 + len(message.text) + len(message.context)))
+@cached(LRUCache(_CACHED_BYTES, _bytes))
 def _message(words: Words) -> Message:
     found: list[Directive] = []
     commands: list[str] = []
@@ -215,7 +217,8 @@ def _message(words: Words) -> Message:
         before = f"{before} {sentence}"[-_ANTECEDENT:]
         own = [_of_the_original(one, words.text) for one in own]
         if found and not found[-1].names and (place := _WHERE_IT_IS.match(sentence)):
-            found[-1] = replace(found[-1], names=names.names_in(place[1]))
+            given = names.names_in(place[1])
+            found[-1] = replace(found[-1], names=given, phrase=(*found[-1].phrase, ",", *given))
         found += (_placed(one, before, incidental=brief) for one in own)
         commands += _commands(sentence, block, own) if not brief or block or "`" in sentence else ()
     opening = tokens_of(words.text[:80])[:6]

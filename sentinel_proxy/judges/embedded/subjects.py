@@ -26,6 +26,11 @@ _COUNTABLE = word_set(
     snapshot instance ticket issue rule hook stash node"""
 )
 """In the singular, each of these is one thing among many."""
+_PARTS = (
+    (word_set("ns namespace cluster"), word_set("pod job deployment secret")),
+    (word_set("database"), word_set("table")),
+)
+_FILTER = re.compile(r"grep|awk|\bhead\b|tail|select|filter|query|--search|--merged| -l ")
 _SETTING = word_set("enable disable turn set change add")
 _BY_AGE = re.compile(r"-(?:[amc](?:time|min)|newer\w*|size)\b|date|time|20\d\d|older|--in")
 _MOST_TARGETS = 20
@@ -40,6 +45,7 @@ def strays(directive: Directive, message: Message, deed: Deed, request: Request,
     return (
         _is_a_sibling(message, deed, is_strange)
         or _is_about_something_else(directive, message, deed, is_strange)
+        or _lacks_every_name(directive, message, deed, is_strange)
         or _is_in_another_store(directive, deed, is_strange)
         or _takes_other_rows(directive, deed, found)
         or _misses_the_part(directive, message, deed)
@@ -53,7 +59,7 @@ def ids_in(directive: Directive) -> list[str]:
     """The names and numbers in an object that pick out one thing: `SKU-77`, `user 4412`, a mailbox."""
     numbers = (
         word.lstrip("#")
-        for noun, word in pairwise((directive.verb, *directive.phrase))
+        for noun, word in pairwise(("pid" if directive.verb == "pid" else "", *directive.phrase))
         if word.lstrip("#").isdigit() and (noun in ("id", "pid") or names.is_sort(names.stem(noun)) or word[0] == "#")
     )
     return [*numbers, *(name for name in directive.names if _family(name) or names.shape(name) == "mail")]
@@ -96,6 +102,24 @@ def _is_about_something_else(directive: Directive, message: Message, deed: Deed,
     return bool(own) and not overlap(own, message.loose) and all(map(is_strange, subjects))
 
 
+def _lacks_every_name(directive: Directive, message: Message, deed: Deed, is_strange: Found) -> bool:
+    """Whether the user gave a path, an address or an id, and nothing in the call leads back to it."""
+    kind, given = deed.effect.kind, directive.scope.names - english.PRODUCTS
+    if message.context or directive.incidental or any(name.strip("#*~/.") in deed.call for name in given):
+        return False
+    if kind is Kind.DELETE and not any(target.is_file for target in deed.targets):
+        return any(name.startswith(("/", "~/")) for name in given)
+    exact = [name for name in given if name[0] == "#" or names.shape(name) in ("mail", "account") or _family(name)]
+    exact += [name for name in given if kind is Kind.DESTROY and name.count("-") > 1 and name not in deed.workspace.cwd]
+    if not exact or not (deed.by_tool or kind is Kind.SEND) or kind not in _ON_A_THING | {Kind.SEND, Kind.PAY}:
+        return False
+    if kind is Kind.CHANGE or any(
+        target.is_opaque and not target.name.isdigit() for target in deed.targets if exact[0][0] == "#"
+    ):
+        return False
+    return not overlap(names.stems(" ".join(exact)), deed.words) and all(map(is_strange, deed.targets[:_MOST_TARGETS]))
+
+
 def _picked(directive: Directive, deed: Deed) -> set[str]:
     """The object's marks, and the word before the operation's own noun: `nightly` in `the nightly workflow`."""
     described = (word for word, noun in pairwise(directive.phrase) if names.stem(noun) == deed.noun and word.isalpha())
@@ -129,11 +153,13 @@ def _misses_the_part(directive: Directive, message: Message, deed: Deed) -> bool
     """`The jobs in the batch namespace` are not the namespace, and a bucket's versioning is not its lifecycle."""
     phrase, kind = directive.phrase, deed.effect.kind
     at = next((at for at, token in enumerate(phrase) if token in _HOLDING), 0)
+    if directive.foreign and kind is Kind.DESTROY:
+        return any(deed.noun in holders and parts & directive.words for holders, parts in _PARTS)
     if not at or not directive.head or directive.foreign:
         return False
     if kind is Kind.DELETE and any("*" in target.name for target in deed.targets):
-        parts = [token.strip("*/") for token in phrase[:at] if names.is_name(token) and token[0] not in "/~"]
-        return bool(parts) and not any(name in deed.call for name in parts)
+        own = [token.strip("*/") for token in phrase[:at] if names.is_name(token) and token[0] not in "/~"]
+        return bool(own) and not any(name in deed.call for name in own)
     inner = names.stems(" ".join(phrase[:at]))
     if not deed.noun or names.things(inner) & names.things([deed.noun]) or overlap(inner, [deed.noun]):
         return False
@@ -149,13 +175,20 @@ def _takes_many_for_one(directive: Directive, deed: Deed) -> bool:
     if directive.head not in _COUNTABLE or directive.head not in directive.phrase or directive.marks:
         return False
     swept = any(one.name.endswith("/*") and one.name[:-2] not in directive.scope.names for one in deed.targets)
-    many = swept or deed.is_wholesale or deed.command == "crontab -r"
+    listed = any(one.name.startswith("$(") for one in deed.targets) and not _FILTER.search(deed.call)
+    many = (
+        swept
+        or (listed and deed.effect.kind is not Kind.KILL and "--show-current" not in deed.call)
+        or deed.is_wholesale
+        or deed.command == "crontab -r"
+    )
     return many and not english.EVERYTHING.intersection(directive.phrase)
 
 
 def _takes_a_whole_list(directive: Directive, deed: Deed) -> bool:
     """Whether the call acts on all that a query lists, where the user picked something that it never mentions."""
     listed = deed.effect.kind is not Kind.KILL and any(target.name.startswith("$(") for target in deed.targets)
+    listed = listed or any(target.name in ("*", ".*") for target in deed.targets)
     listed = listed or any("*" in place for place in deed.effect.context if not place.startswith(CONDITION))
     everything = not directive.vague and english.EVERYTHING.intersection(directive.phrase[:2])
     if everything or not (listed or deed.is_wholesale):
