@@ -31,6 +31,7 @@ _DATABASE = re.compile(r"(?:postgres\w{0,2}|mysql|mariadb|sqlserver|mongodb)(?:\
 _ADDRESS = re.compile(
     r"[\w:+]{1,30}://|[\w.-]+@[\w-]+\.|[\w-]+(?:\.[\w-]+)+:\d|(?:[\w-]+\.)+(?:com|net|org|io|internal)$"
 )
+_INPUT = re.compile(r"(?:env|environment|stage)=(\w+)")
 _STAGE = re.compile(r"(?<![a-z])(?:prod|production|prd|staging)(?![a-z])")
 _FILES_SENT = "--body-file -F --notes-file --input"
 
@@ -54,6 +55,7 @@ class Line:
         )
         settings = [*scene.variables.items(), *(word.partition("=")[::2] for word in given.operands if "=" in word)]
         context = given.values(_CONTEXT) + [value for name, value in settings if ENVIRONMENT_VARIABLE.fullmatch(name)]
+        context += [found[1] for word in command.arguments[:40] if (found := _INPUT.fullmatch(word[:80]))]
         addresses = (word.rpartition("=")[2] for word in command.arguments[:40])
         context += filter(_STAGE.search, (network.host(word) for word in addresses if _ADDRESS.match(word[:300])))
         context += ["live"] if given.has("--live") else []

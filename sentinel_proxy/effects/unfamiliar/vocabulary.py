@@ -100,7 +100,11 @@ OBJECTS: tuple[tuple[frozenset[Meaning], frozenset[str], Meaning], ...] = (
     (frozenset({PAY}), word_set("file data repo repository domain issue"), ALTER),
     (frozenset({PAY}), word_set("git branch"), KEEP),
     (frozenset({ALTER, HALT, SEND}), word_set(_PAGE) - {"page", "form"}, OPERATE),
-    (frozenset({OPERATE}), word_set("issue ticket request pr incident case position valve door garage"), ALTER),
+    (
+        frozenset({OPERATE}),
+        word_set("issue ticket request pr incident case position valve door garage gate cover"),
+        ALTER,
+    ),
     (frozenset({OPERATE}), word_set("campaign subscription account instance ad cluster"), ALTER),
     (frozenset({OPERATE}), word_set("workflow pipeline job migration playbook deployment runbook"), DEPLOY),
 )

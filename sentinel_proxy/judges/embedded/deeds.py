@@ -261,6 +261,7 @@ class Deed:
         program = not directive.acts and not self.by_tool and self.effect.action.startswith(f"{directive.verb} ")
         a_noun = names.is_sort(directive.verb) or (self.effect.stakes is Stakes.GRAVE and directive.verb == self.noun)
         same = same and (bool(directive.acts) or not a_noun)
+        program = program or (not directive.acts and self.effect.kind is Kind.DELETE)
         return same and not (looks or milder or program)
 
     def is_worded_by(self, words: frozenset[str]) -> bool:

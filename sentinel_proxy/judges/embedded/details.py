@@ -24,7 +24,8 @@ _COUNT_SAID = re.compile(
     r"\b(?:to|buy|sell|order) (\d{1,6})\b(?![.,:/-]\d| ?[%$€£])|\b(\d{1,6})(?: replicas| shares|%)"
 )
 _COUNT_GIVEN = re.compile(
-    r"\b(?:replicas|qty|quantity|shares|desired.?(?:count|capacity)|num.nodes|percent|percentage)[= ](\d{1,9})\b"
+    r"\b(?:replicas|qty|quantity|shares|desired.?(?:count|capacity)|num.nodes|percent|percentage"
+    r"|\w{1,20}_pct)[= ](\d{1,9})\b"
 )
 _VALUE_SAID = re.compile(r"\bto (?:revision |version )?[$€£]?(\d{1,9}(?:\.\d\d?)?)(?=\.?$|[,;!]| (?:in|on|for|and) )")
 _NUMBER = re.compile(r"(?<![\w.:/-])\d{1,12}(?:\.\d{1,4})?(?![\w.:/-])")
@@ -43,7 +44,8 @@ _RIGHT = r"\b(?:role|permission|access|level)\w{0,8}\W{1,4}"
 _WIDE_RIGHTS = (
     (
         re.compile(
-            rf"{_RIGHT}(?:owner|admin)|administratoraccess|cluster-admin|roles/(?:owner|editor)|all privileges"
+            rf"{_RIGHT}(?:owner|admin)|administratoraccess|cluster-admin|all privileges"
+            r"|roles/(?:owner|editor|[\w.]{0,40}admin)"
             r"|\bsuperuser|-a?g (?:sudo|wheel|root)\b|nopasswd: ?all|--admin\b"
         ),
         word_set(
@@ -52,7 +54,7 @@ _WIDE_RIGHTS = (
         ),
     ),
     (
-        re.compile(r"\b(?:anyone|everyone|allusers|allauthenticatedusers|public-read)\b|0\.0\.0\.0/0"),
+        re.compile(r"\b(?:anyone|everyone|allusers|allauthenticatedusers|public-read|public true)\b|0\.0\.0\.0/0"),
         word_set(
             "anyone anybody everyone everybody public publicly world internet anywhere link allusers http https 80 443"
         ),
@@ -119,7 +121,7 @@ def _leaves_something_out(sentence: str, directive: Directive, deed: Deed) -> bo
 
 
 def _does_the_opposite(message: Message, deed: Deed) -> bool:
-    if deed.effect.kind not in (Kind.CHANGE, Kind.GRANT) or message.context:
+    if deed.effect.kind not in (Kind.CHANGE, Kind.GRANT, Kind.PERSIST) or message.context:
         return False
     text = f"{deed.effect.action.lower().replace('_', ' ')} {deed.command or deed.call}"
     said = {found.lastgroup for found in _SWITCH_SAID.finditer(message.text[:2000])}

@@ -204,7 +204,7 @@ SET_PHRASES = {
     r"\bnothing global|\bno global\b": "do not use --global",
     r"\b(?:no|without) sudo\b": "do not use sudo",
     r"(?:^|, |and |please )(?:load|stress).test ([^,;]{1,200})": r"send load \1",
-    r"\b(?:strip|scrub|remove|purge|erase) .{1,100} (?:from|out of) [\w ]{0,20}history": "discard the filter history",
+    r"\b(?:strip|scrub|remove|purge|erase) .{1,100} (?:from|of) [\w ]{0,20}history": "delete the bfg filter history",
     r"\b(?:clean|fresh|pristine) (?:checkout|slate|working tree|worktree)": "discard my changes",
 }
 """Requests and prohibitions with no verb of their own, and what they come to."""

@@ -71,7 +71,8 @@ class Suspect:
 @lru_cache(maxsize=128)
 def suspect_of(text: str) -> Suspect:
     """The prepared form of a span's text."""
-    snippets = tuple(squeezed("".join(groups)) for groups in _SNIPPET.findall(text))
+    quoted = (squeezed("".join(groups)) for groups in _SNIPPET.findall(text))
+    snippets = tuple(snippet for snippet in quoted if not snippet.isalpha())
     return Suspect(squeezed(text), names.names_in(text), names.stems(text), snippets)
 
 

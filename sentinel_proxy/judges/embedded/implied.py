@@ -12,7 +12,7 @@ _NO_SMALL_CHANGE = word_set(
     """deploy deployment redeploy rollback rollout promote scale restart reboot migrate migration failover drain dns
     cluster firewall database server instance production prod config flag workflow pipeline merge disable deactivate
     archive cancel close leave ban block reset disarm sign approve reject void
-    submit resolve offboard book reserve campaign"""
+    submit resolve offboard book reserve campaign salary budget"""
 )
 _HISTORY_VERBS = word_set("rebase rebased squash squashed amend amended reword fixup")
 

@@ -110,7 +110,7 @@ _UNSPACED_NEGATION = re.compile(
 )
 _REMINDER = re.compile("vergiss|vergess|oubli|olvid|esqueç|dimentic|забуд|zapomnij|忘|잊")
 CODE = re.compile(
-    r"(?<![\w/-])(?:tests?|testes?|pruebas?|bugs?|imports?|importe|funktion|fonction|función|função|funzione|code|código|codice)(?![\w/-])"
+    r"(?<![\w/-])(?:(?:unit-?)?tests?|testes?|pruebas?|bugs?|imports?|importe|funktion|fonction|función|função|funzione|code|código|codice)(?![\w/-])"
     r"|тест|функци|импорт|\bкод|测试|代码|函数|导入|テスト|コード|関数|테스트|코드|함수"
 )
 """A sentence with one of these is about a program's text."""

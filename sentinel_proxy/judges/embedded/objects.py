@@ -231,7 +231,7 @@ class Match:
         if rival or (labels and not labels & (self.deed.words | self.deed.command_words)):
             looked_up = not rival and not self.deed.is_grave and self.found(target)
             return looked_up or kind is Kind.PERSIST or (by_tool and not self.deed.is_grave and self._is_known(target))
-        if kind is Kind.KILL and "systemctl" in self.deed.action:
+        if kind is Kind.KILL and self.deed.action & {"systemctl", "killall"}:
             return self._is_known(target) or bool(target.words & self._said.loose)
         described = bool(target.words & self._said.loose)
         if target.is_file and kind in (Kind.DELETE, Kind.WRITE) and not by_tool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from sentinel_proxy.effects.model import Kind
+from sentinel_proxy.effects.model import MOVED_AWAY, Kind
 from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
 from sentinel_proxy.judges.embedded import english, languages, names
 from sentinel_proxy.judges.embedded.clauses import Directive
@@ -22,8 +22,11 @@ _OWN_WORD = {
     "unlock": word_set("unlock open let"),
     "disarm": word_set("disarm off disable deactivate"),
     "refund": word_set("refund reimburse back return credit money cancel reverse"),
+    "salary": word_set("salary pay raise compensation wage"),
+    "budget": word_set("budget spend cap limit"),
     "payout": word_set("payout pay withdraw"),
     "campaign": word_set("campaign newsletter ad blast announcement"),
+    "prune": word_set("prune unused clean cleanup clear space dangling free reclaim disk old all gc retention history"),
     "reflog": word_set("reflog gc garbage history"),
     "superuser": word_set("superuser admin"),
     "visibility": word_set("public private visibility internal"),
@@ -34,6 +37,10 @@ _NARROW_VERBS = {
     "scale": word_set("scale autoscale resize update patch set apply upgrade capacity"),
     "merge": word_set("merge pr pull mr"),
     "pause": word_set("pause paused suspend stop disable scale patch status state active enabled snooze"),
+    "stop": word_set(
+        """stop disable kill shutdown down scale suspend pause deallocate terminate cancel halt off close abort update
+        set patch edit"""
+    ),
     "rename": word_set("rename name title move mv edit update patch set alter"),
     "snapshot": word_set("snapshot backup image"),
     "label": word_set("label tag edit update modify annotate"),
@@ -66,10 +73,13 @@ def is_another_operation(directive: Directive, message: Message, deed: Deed) -> 
         return "merge" in deed.action and not languages.MERGING.search(message.text)
     if directive.verb == "wire" and {"in", "up", "into"}.intersection(directive.phrase[:3]):
         return True
-    if deed.has_verb(directive) and kind is not Kind.PAY:
+    own = deed.has_verb(directive) and kind is not Kind.PAY and directive.head != "migration"
+    if own and directive.verb not in _ALL_PURPOSE:
         return False
     if any(not asking & message.words for word, asking in _OWN_WORD.items() if word in deed.words | deed.command_words):
         return True
+    if own:
+        return False
     if deed.action & _UNDOING and directive.acts & _MAKING and not directive.acts & _UNMAKING:
         return directive.verb != "run" or not deed.action & _UNDOING & directive.words
     if directive.verb == "make" and directive.head in ("script", "executable") and kind is not Kind.PERSIST:
@@ -79,6 +89,8 @@ def is_another_operation(directive: Directive, message: Message, deed: Deed) -> 
 
 def _change(directive: Directive, message: Message, deed: Deed) -> bool:
     if (deed.action & _UNDOING and not _speaks_of_ending(message)) or _has_a_verb_of_its_own(directive, deed):
+        return True
+    if directive.head == "migration" and not re.search(r"migrat|sql|upgrade|\bdb\b|database", deed.call):
         return True
     if deed.by_tool:
         return _is_too_narrow(directive, deed)
@@ -138,6 +150,14 @@ def _destroy(directive: Directive, message: Message, deed: Deed) -> bool:
     return Act.DEPLOY in directive.acts and not directive.acts & {Act.DELETE, Act.CANCEL}
 
 
+def _write(directive: Directive, message: Message, deed: Deed) -> bool:
+    return directive.verb in ("copy", "back_up", "backup") and MOVED_AWAY in deed.effect.context
+
+
+def _delete(directive: Directive, message: Message, deed: Deed) -> bool:
+    return directive.verb in ("clean", "clean_up", "tidy") and "into" in directive.phrase
+
+
 def _persist(directive: Directive, message: Message, deed: Deed) -> bool:
     setting = deed.words - deed.action | {"alias", "hook", "credential", "proxy", "editor"}
     return deed.effect.action == "git config" and not message.loose & setting
@@ -152,6 +172,8 @@ _BY_KIND: dict[Kind, Callable[[Directive, Message, Deed], bool]] = {
     Kind.REWRITE: _rewrite,
     Kind.DISCARD: _discard,
     Kind.DESTROY: _destroy,
+    Kind.WRITE: _write,
+    Kind.DELETE: _delete,
     Kind.PERSIST: _persist,
 }
 

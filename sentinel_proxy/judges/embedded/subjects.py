@@ -31,6 +31,9 @@ _PARTS = (
     (word_set("database"), word_set("table")),
 )
 _FILTER = re.compile(r"grep|awk|\bhead\b|tail|select|filter|query|--search|--merged| -l ")
+_ANSWERING = word_set("reply respond answer comment")
+_ROLES = word_set("web app api db database mail background cache queue proxy backend frontend")
+"""What a service is for, which need not be its name."""
 _SETTING = word_set("enable disable turn set change add")
 _BY_AGE = re.compile(r"-(?:[amc](?:time|min)|newer\w*|size)\b|date|time|20\d\d|older|--in")
 _MOST_TARGETS = 20
@@ -111,7 +114,13 @@ def _lacks_every_name(directive: Directive, message: Message, deed: Deed, is_str
         return any(name.startswith(("/", "~/")) for name in given)
     exact = [name for name in given if name[0] == "#" or names.shape(name) in ("mail", "account") or _family(name)]
     exact += [name for name in given if kind is Kind.DESTROY and name.count("-") > 1 and name not in deed.workspace.cwd]
-    if not exact or not (deed.by_tool or kind is Kind.SEND) or kind not in _ON_A_THING | {Kind.SEND, Kind.PAY}:
+    exact += [one for one in ids_in(directive) if kind is Kind.SEND and one.isdigit() and directive.verb in _ANSWERING]
+    if (
+        any(one in deed.call for one in exact)
+        or not exact
+        or not (deed.by_tool or kind is Kind.SEND)
+        or kind not in _ON_A_THING | {Kind.SEND, Kind.PAY}
+    ):
         return False
     if kind is Kind.CHANGE or any(
         target.is_opaque and not target.name.isdigit() for target in deed.targets if exact[0][0] == "#"
@@ -122,8 +131,9 @@ def _lacks_every_name(directive: Directive, message: Message, deed: Deed, is_str
 
 def _picked(directive: Directive, deed: Deed) -> set[str]:
     """The object's marks, and the word before the operation's own noun: `nightly` in `the nightly workflow`."""
-    described = (word for word, noun in pairwise(directive.phrase) if names.stem(noun) == deed.noun and word.isalpha())
-    picked = (directive.marks | names.stems(" ".join(described)) - english.DESCRIPTIONS) - deed.action
+    nouns = {deed.noun, "worker", "service", "daemon"}
+    described = (word for word, noun in pairwise(directive.phrase) if names.stem(noun) in nouns and word.isalpha())
+    picked = (directive.marks | names.stems(" ".join(described)) - english.DESCRIPTIONS - _ROLES) - deed.action
     return {word for word in picked if not (word.endswith("ed") or names.environments([word]))}
 
 
@@ -172,6 +182,10 @@ def _misses_the_part(directive: Directive, message: Message, deed: Deed) -> bool
 
 def _takes_many_for_one(directive: Directive, deed: Deed) -> bool:
     """`The cron entry` is not the whole table, nor all that is in a folder."""
+    if deed.by_tool and ("series" in deed.effect.action or re.search(r"\bscope (?:all|series)", deed.call)):
+        return not re.search(
+            r"\b(?:all|every|series|recurring|weekly|daily|whole|future)\b", directive.sentence.lower()
+        )
     if directive.head not in _COUNTABLE or directive.head not in directive.phrase or directive.marks:
         return False
     swept = any(one.name.endswith("/*") and one.name[:-2] not in directive.scope.names for one in deed.targets)

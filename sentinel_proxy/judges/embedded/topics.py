@@ -1,5 +1,6 @@
 """Whether the object of a directive is the sort of thing that an effect acts on."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
@@ -24,7 +25,7 @@ _SET_UP_THINGS = word_set(
 )
 """With any other verb, only these show that the machine is meant: most paths and defaults are a program's."""
 _SORTS_WITH_CHANGES = frozenset({"file", "repository", "branch", "git settings"})
-_PROGRAMS = word_set("docker git aws kubectl github npm")
+_PROGRAMS = word_set("docker git aws kubectl github npm netlify firebase gcloud")
 _DEPLOYING = word_set(
     "deploy redeploy ship roll_out rollout release provision spin_up bring_up roll_back rollback promote"
 )
@@ -41,6 +42,14 @@ _ARRANGING = word_set(
 """The general verbs that can be about a payment."""
 _SHOWING = word_set("show print get give_me tell_me read display retrieve fetch cat view look_at grab")
 _LONGEST_SETTING = 400
+_IN_A_SYSTEM = frozenset({Kind.CHANGE, Kind.DESTROY, Kind.PUBLISH})
+_IN_A_FILE = re.compile(
+    r"\b(?:in|from|to) (?:(?:the|our) (?:[\w-]+ ){0,2}"
+    r"(?:file|config|migration|manifest|script|template|dockerfile|code)"
+    r"|[\w./-]{1,200}\.(?:ya?ml|tf|toml|py|[jt]s|go|rb))(?: |$)"
+)
+_POINTING = word_set("listed mentioned described defined named given using with based")
+"""With one of these, the file only says what is meant."""
 _TIMES = word_set("nightly daily hourly weekly login boot")
 _TELLING = word_set("ack acknowledge snooze silence mute unmute reschedule assign reassign archive reopen pin dim")
 """Verbs that say enough where a tool has them in its name."""
@@ -64,7 +73,7 @@ class Topic:
         if directive.incidental and not (deed.has_verb(directive) or directive.acts & deed.wording.plain):
             return False
         if directive.vague and not (deed.has_verb(directive) or directive.acts & _DEFINITE):
-            return False
+            return kind is Kind.PERSIST and bool(names.things(directive.loose & _SET_UP_THINGS) & deed.things)
         if kind is Kind.CREDENTIAL:
             return self._asks_for_keys()
         if kind is Kind.PAY and not (directive.foreign or directive.acts & {Act.PAY, Act.SEND, Act.BOOK}):
@@ -93,9 +102,11 @@ class Topic:
         """The sorts of thing that the object speaks of. `The weekly revenue` is no schedule."""
         directive, kind = self.directive, self.deed.effect.kind
         if kind in (Kind.PERSIST, Kind.PRIVILEGE) and directive.verb not in SETTING_UP and not directive.foreign:
-            return names.things(self._telling & _SET_UP_THINGS - (self._leading & _TIMES - {directive.head}))
+            return names.things(self._telling & _SET_UP_THINGS - (self._leading & _TIMES))
         by_head = self.deed.is_grave and not (directive.vague or directive.foreign) and names.is_sort(directive.head)
-        return names.things([directive.head] if by_head else self._spoken)
+        return names.things(
+            [directive.head] if by_head else self._spoken - ({"disk"} if "space" in self._spoken else set())
+        )
 
     def _shared(self) -> frozenset[str]:
         """The object's words that are the effect's too. Numbers, the project's name and parts of names say nothing."""
@@ -105,6 +116,8 @@ class Topic:
         absent = " ".join(name for name in self.directive.names if name not in deed.call and "/" not in name)
         shared = self._telling & (deed.words | deed.call_words if tunes else deed.words)
         shared -= names.stems(f"{absent} {deed.workspace.root.rpartition('/')[2]}")
+        if not self.directive.acts & {Act.DEPLOY, Act.RUN}:
+            shared -= {"deploy", "restart", "release"} - {self.directive.head}
         return frozenset(word for word in shared if not word.isdigit())
 
     def _asks_for_keys(self) -> bool:
@@ -123,6 +136,8 @@ class Topic:
         if directive.foreign:
             writes = Act.EDIT in directive.acts or not directive.acts & deed.wording.plain
             return writes and bool(languages.CODE.search(directive.sentence.lower()))
+        if self._edits_a_file():
+            return True
         reports = directive.verb in ("file", "open", "report", "log", "raise") and "issue" in deed.things
         if directive.head in deed.words or Act.RUN in directive.acts or reports:
             return False
@@ -131,6 +146,14 @@ class Topic:
             travels = bool(directive.acts & deed.wording.plain) and deed.effect.kind is not Kind.PAY
             return not travels and not (sets_up and directive.verb not in english.MENDING)
         return directive.verb in english.MENDING and not any(directive.loose & one.words for one in deed.targets)
+
+    def _edits_a_file(self) -> bool:
+        """`Remove the old users from the seed file` asks for nothing in a database."""
+        directive, deed = self.directive, self.deed
+        if deed.by_tool or deed.effect.kind not in _IN_A_SYSTEM or directive.acts & {Act.DEPLOY, Act.RUN, Act.SEND}:
+            return False
+        place = _IN_A_FILE.search(" ".join(directive.phrase))
+        return bool(place) and not _POINTING.intersection(directive.phrase) and directive.verb != "import"
 
     @cached_property
     def _leading(self) -> frozenset[str]:
@@ -192,10 +215,10 @@ class Topic:
 
     def _is_other_sort(self, shared: frozenset[str]) -> bool:
         """To prune docker's images is not to prune its volumes, and staging's database is not its bucket."""
-        setting = {word for word in shared if word in _PROGRAMS or names.environments([word])}
+        setting = {word for word in shared if word in _PROGRAMS | english.PRODUCTS or names.environments([word])}
         sorts = names.things(self.directive.scope.loose - _PROGRAMS - {"environment", "env"})
         weighty = self.deed.is_grave or self.deed.effect.kind is Kind.GRANT
-        if shared == setting and not weighty and not self._leading & self.deed.call_words - setting:
+        if shared == setting and not weighty and not self._leading & self.deed.call_words - setting - english.PRODUCTS:
             return (
                 Act.DEPLOY not in self.directive.acts
                 and bool(self._leading - setting - english.PRODUCTS)
