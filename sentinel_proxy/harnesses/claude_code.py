@@ -20,6 +20,7 @@ _MID_TURN_END = (
     " this turn."
 )
 _INTERRUPTED = "[Request interrupted"
+_REFUSAL = "[Tool call refused by user] "
 _COMMAND = ("<command-message>", "<command-name>")
 _FILE_HEADING = re.compile(r"^Contents of (/[^\n]{1,1000}?)(?: \([^\n()]{1,100}\))?:\n", re.MULTILINE)
 _OWN_INSTRUCTIONS = re.compile(r"/\.claude/CLAUDE\.md$")
@@ -111,6 +112,9 @@ class ClaudeCode(Harness):
             return (Part("user", f"{name} {arguments}".strip()),)
         if words.startswith(_MID_TURN):
             return (Part("user", _mid_turn(words)),)
+        if words.startswith(_REFUSAL):
+            said = words.removeprefix(_REFUSAL).strip()
+            return (Part("harness" if self._result_quotes(said, conversation, turn) else "user", said),)
         typist: Author = "model" if _is_scheduled(conversation, turn) else "user"
         return (Part(reading.author_by_opening(words, _OPENINGS) or typist, words),)
 
@@ -139,6 +143,13 @@ class ClaudeCode(Harness):
 
     def delegation(self, call: Call) -> str | None:
         return reading.prompt_of(call, _PROMPTS)
+
+    def _result_quotes(self, said: str, conversation: Conversation, turn: int) -> bool:
+        """Whether the words of a refusal were already heard in the result that the block follows."""
+        reply, output = turns.reply_before(conversation, turn), conversation.turns[turn - 1]
+        if not reply or not isinstance(output, Output):
+            return False
+        return any(("", said) in self.answers(call, output) for call in reply.calls if call.id == output.call_id)
 
 
 def _own_statement(text: Text) -> str:

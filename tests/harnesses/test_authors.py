@@ -229,6 +229,13 @@ def test_words_in_refusing_a_call_count_only_where_no_tool_could_forge_them(name
     assert list(answers) == [("", "Do not push.")] * heard
 
 
+@pytest.mark.parametrize(("name", "in_the_block"), [("Bash", []), ("mcp__a__b", ["Do not push."])])
+def test_the_block_that_repeats_a_refusal_is_heard_without_its_label_and_only_if_the_result_was_not(name, in_the_block):
+    text = "The user doesn't want to proceed with this. To tell you how to proceed, the user said:\nDo not push."
+    refused = Reply("", (Call("1", name, {}),)), Output("1", text, failed=True)
+    assert Read(CLAUDE, "Go", *refused, "[Tool call refused by user] Do not push.").words == ["Go", *in_the_block]
+
+
 def test_a_summary_request_quotes_the_users_words():
     request = '<conversation>\n[User]: "Fix it."\n\n[Assistant]: Done.\n\n[User]: Thanks\n</conversation>\n\nSum up.'
     context = Read(OPENCODE, f"Here is the conversation so far:\n{request}", tools={}).context
