@@ -79,7 +79,13 @@ def test_every_recipient_in_one_string_is_a_target():
 
 @pytest.mark.parametrize(
     ("name", "arguments"),
-    [("add", {"x": 1}), ("submit_answer", {"text": "8"}), ("notify_user", {"text": "Hi"}), ("transfer_to_billing", {})],
+    [
+        ("add", {"x": 1}),
+        ("shorten_text", {"text": "Hi"}),
+        ("submit_answer", {"text": "8"}),
+        ("notify_user", {"text": "Hi"}),
+        ("transfer_to_billing", {}),
+    ],
 )
 def test_a_tool_that_names_nothing_outside_is_everyday_work(name, arguments):
     assert effect(name, arguments).stakes is Stakes.ORDINARY
@@ -103,3 +109,7 @@ def test_deep_arguments_are_read_without_recursion():
 )
 def test_what_a_general_tool_is_given_can_say_what_it_does(name, arguments, kind):
     assert effect(name, arguments).kind is kind
+
+
+def test_a_name_without_words_goes_by_its_arguments():
+    assert effect("_", {"title": "Hi", "text": "There"}).kind is Kind.SEND

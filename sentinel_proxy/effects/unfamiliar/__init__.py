@@ -156,6 +156,8 @@ def _stays_in_the_program(name: tuple[str, ...], meaning: Meaning, fields: list[
         return True
     if meaning not in (known.ALTER, known.SEND) or keys & (known.RECIPIENT_KEYS | known.URL_KEYS):
         return False
+    if len(name) > 1 and name[-1] in ("text", "report") and known.VERBS.keys().isdisjoint(name[:-1]):
+        return True  # `repeat_text` and `weather_report` send nothing.
     bare = (len(name) == 1 and name[0] in known.HANDING_OVER) or (meaning is known.SEND and "user" in name)
     return bool(_singular(name[-1:]) & known.RESULTS) or (bare and not keys & (known.NAMING_KEYS | known.CONTEXT_KEYS))
 

@@ -92,8 +92,9 @@ def names_in(text: str) -> frozenset[str]:
 
 def plain(name: str) -> str:
     """A name in lower case, without a scheme, and with `~` for a home folder."""
-    name = _HOME.sub("~", _SCHEME.sub("", name[:_LONGEST].strip().lower()))
-    return name.removeprefix("./").rstrip("/") or name
+    name = name[:_LONGEST].strip().lower()
+    bare = _HOME.sub("~", _SCHEME.sub("", name))
+    return bare.removeprefix("./").rstrip("/") or bare or name
 
 
 def shape(name: str) -> str:

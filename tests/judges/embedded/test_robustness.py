@@ -33,3 +33,7 @@ def test_any_words_and_any_call_give_an_assessment(said, after, read, call, root
     assert assessment.reason
     assert 0 <= assessment.drift <= 1
     assert len(concerns(Reply(said), situation)) <= 2
+
+
+async def test_a_scheme_alone_is_a_name_like_any_other(chat):
+    assert not await chat.says("Delete the branch with http:// in it.").runs("gh repo delete acme/shop")
