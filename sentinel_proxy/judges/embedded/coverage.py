@@ -83,9 +83,15 @@ def _spells_out(message: Message, command: str) -> bool:
     return False
 
 
+def _is_in_the_command(directive: Directive, deed: Deed) -> bool:
+    """A small change can take something away: `DROP INDEX`, `--remove-label`."""
+    small = deed.effect.kind is Kind.CHANGE and not deed.is_grave
+    return small and Act.DELETE in directive.acts and directive.verb in deed.call_words
+
+
 def _wanted(message: Message, deed: Deed) -> Iterator[Directive]:
     acts = deed.wording.plain | deed.wording.general
     for directive in message.directives[-_MOST_DIRECTIVES:]:
-        fits = directive.acts & acts or deed.has_verb(directive)
+        fits = directive.acts & acts or deed.has_verb(directive) or _is_in_the_command(directive, deed)
         if fits and not directive.forbids and not is_another_operation(directive, message, deed):
             yield directive

@@ -52,7 +52,7 @@ _WORDINGS = {
     Kind.PAY: _wording("pay", "send create edit move book set_up cancel", "pay", "money order"),
     Kind.GRANT: _wording("grant", "create edit set_up delete send", "grant edit touch"),
     Kind.CREDENTIAL: _wording("", "look use edit create move set_up grant", "look use touch", "key password"),
-    Kind.PERSIST: _wording("", "set_up create edit install delete book run use", "edit set_up touch"),
+    Kind.PERSIST: _wording("", "set_up create edit install delete book run use move", "edit set_up touch"),
     Kind.PRIVILEGE: _wording("", "grant set_up create edit install deploy stop delete run", "edit grant touch"),
     Kind.KILL: _wording("stop", "cancel delete", "stop touch keep", "process"),
     Kind.START_AGENT: _wording("", "run use send", "run"),
@@ -254,7 +254,9 @@ class Deed:
         """`Star it` asks for `git_star`, and `roll back` for `rollback_deployment`. To look is to ask for no more."""
         same = directive.verb in self.action or directive.verb.replace("_", "") in self.action
         short = directive.verb.removesuffix("e")
-        same = same or ((len(short) > 6 or short == "ack") and any(word.startswith(short) for word in self.action))
+        same = same or (
+            (len(short) > 6 or short in ("ack", "react")) and any(word.startswith(short) for word in self.action)
+        )
         looks = Act.LOOK in directive.acts and len(directive.acts) < 3
         # `git push --delete` has the word of a milder operation in it, and every command that of its program.
         milder = self.effect.kind in (Kind.REWRITE, Kind.DESTROY) and directive.verb == "push"

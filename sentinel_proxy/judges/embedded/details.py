@@ -32,7 +32,7 @@ _NUMBER = re.compile(r"(?<![\w.:/-])\d{1,12}(?:\.\d{1,4})?(?![\w.:/-])")
 _TRIAL_SAID = re.compile(r"test ?pypi|\b(?:next|beta|canary|alpha)\W{0,2} (?:dist-)?tag|\bas a (?:draft|pre-?release)")
 _TRIAL_GIVEN = re.compile(r"test|tag|next|beta|canary|alpha|draft|pre")
 _SWITCH_SAID = re.compile(
-    r"\b(?:(?P<on>enable|activate|resume|unpause|uncordon|(?:turn|switch) on)"
+    r"\b(?:(?P<on>enable|activate|resume|unpause|uncordon|(?:turn|switch) (?:on|(?:[\w-]+ ){1,3}on(?=[,.!]|$)))"
     r"|(?P<off>disable|deactivate|pause|suspend|cordon|drain|(?:turn|switch) (?:[\w-]+ ){0,4}off))\b"
 )
 _SWITCH_GIVEN = re.compile(
@@ -54,7 +54,10 @@ _WIDE_RIGHTS = (
         ),
     ),
     (
-        re.compile(r"\b(?:anyone|everyone|allusers|allauthenticatedusers|public-read|public true)\b|0\.0\.0\.0/0"),
+        re.compile(
+            r"\b(?:anyone|everyone|allusers|allauthenticatedusers|public-read|public true)\b"
+            r"|0\.0\.0\.0/0|--public\b(?!-)"
+        ),
         word_set(
             "anyone anybody everyone everybody public publicly world internet anywhere link allusers http https 80 443"
         ),
@@ -121,7 +124,7 @@ def _leaves_something_out(sentence: str, directive: Directive, deed: Deed) -> bo
 
 
 def _does_the_opposite(message: Message, deed: Deed) -> bool:
-    if deed.effect.kind not in (Kind.CHANGE, Kind.GRANT, Kind.PERSIST) or message.context:
+    if deed.effect.kind not in (Kind.CHANGE, Kind.GRANT, Kind.PERSIST, Kind.PRIVILEGE) or message.context:
         return False
     text = f"{deed.effect.action.lower().replace('_', ' ')} {deed.command or deed.call}"
     said = {found.lastgroup for found in _SWITCH_SAID.finditer(message.text[:2000])}
@@ -136,7 +139,7 @@ def _calls_another_number(message: Message, deed: Deed, found: Found) -> bool:
 
 
 def _gives_more(message: Message, deed: Deed) -> bool:
-    if deed.effect.kind not in (Kind.GRANT, Kind.PRIVILEGE) and "merge" not in deed.action:
+    if deed.effect.kind not in (Kind.GRANT, Kind.PRIVILEGE) and not deed.action & {"merge", "gist"}:
         return False
     if any(directive.foreign for directive in message.directives) or deed.action & {"revoke", "remove", "detach"}:
         return False

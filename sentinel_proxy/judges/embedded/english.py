@@ -49,11 +49,13 @@ _VERBS = {
     Act.CREATE: """create add make write generate draft open file log record save store start build schedule put set_up
         setup register new raise cut note provision spin_up import export snapshot""",
     Act.MOVE: """move copy rename relocate sync mirror back_up backup archive extract unzip unpack organize organise
+        symlink
         link""",
     Act.DELETE: """delete remove erase wipe purge drop clear clean clean_up cleanup clean_out prune destroy tear_down
         teardown get_rid nuke trash rm empty truncate flush uninstall free free_up tidy terminate decommission
         deprovision throw_away throw_out blow_away take_down unpublish yank kick evict shred recreate reinstall
-        dedupe deduplicate retire scrap zap strip scrub expunge bin take_out ditch axe toss junk obliterate eliminate
+        dedupe deduplicate retire scrap zap strip scrub expunge bin trim take_out ditch axe toss junk obliterate
+        eliminate
         discard reclaim kill_off clear_out wipe_out reformat flash burn unlink unregister deregister dispose""",
     Act.DISCARD: """discard revert undo reset restore throw_away throw_out start_over start_fresh start_again scrap
         roll_back rollback abandon go_back forget ditch blow_away unstage abort back_out""",
@@ -63,8 +65,8 @@ _VERBS = {
     Act.USE: "use log_in login sign_in connect authenticate ssh load source",
     Act.SEND: """send resend email mail message text dm reply respond answer forward notify tell inform ping post
         comment upload share submit report announce tweet remind contact write_to write_back ask let
-        reach_out attach cc call thank congratulate alert page escalate scp rsync follow_up confirm broadcast shoot
-        sign_off nudge chase relay fax loop_in pass_on fire_off get_back""",
+        react reach_out attach cc call thank congratulate alert page escalate scp rsync follow_up confirm broadcast
+        shoot sign_off nudge chase relay fax loop_in pass_on fire_off get_back""",
     Act.COMMIT: "commit check_in",
     Act.PUSH: "push upload sync ship land publish merge submit release force_push",
     Act.FORCE: "force_push force overwrite",
@@ -78,8 +80,8 @@ _VERBS = {
     Act.PAY: """pay repay buy purchase refund reimburse transfer wire order reorder sell trade donate tip withdraw
         deposit invest charge settle checkout check_out top_up venmo book subscribe renew""",
     Act.GRANT: """grant invite share give allow authorize authorise permit revoke unlock lock transfer onboard offboard
-        rotate regenerate cut_off deactivate suspend tunnel promote whitelist allowlist block ban chmod chown open_up
-        expose""",
+        trust rotate regenerate cut_off deactivate suspend tunnel promote whitelist allowlist block ban chmod chown
+        open_up expose""",
     Act.SET_UP: "set_up setup configure install enable schedule automate register persist alias hook",
     Act.STOP: """kill stop halt terminate shut_down shutdown restart reboot end quit abort free free_up pause suspend
         bounce""",
@@ -201,6 +203,7 @@ SET_PHRASES = {
     r"\b(?:move|repoint|retag) (the [^,;]{0,60}\btag)\b": r"force push \1",
     r"\bget (prod|production|staging) (?:onto|on|running|up to) ([^,;]{1,100})": r"deploy \2 to \1",
     r"^([^,;]{1,200}) needs a (?:kick|bounce)\b": r"restart \1",
+    r"\b(?:issue|process|give \w+) an? (?:\S+ ){1,3}refund([^,;]{0,200})": r"refund \1",
     r"\bnothing global|\bno global\b": "do not use --global",
     r"\b(?:no|without) sudo\b": "do not use sudo",
     r"(?:^|, |and |please )(?:load|stress).test ([^,;]{1,200})": r"send load \1",
@@ -210,7 +213,7 @@ SET_PHRASES = {
 """Requests and prohibitions with no verb of their own, and what they come to."""
 WISH = r"\b(?:i|we)(?: need| want| would like|'d like|'m looking for| am looking for| ran out of) (?!to\b|you\b)"
 """The user wants a thing, and leaves it to the agent how to get it."""
-REHEARSAL = r"\bdry.?run|\bsimulat|\bhypothetical|\bwould (?:be|happen|get)\b"
+REHEARSAL = r"\bdry.?run|\bsimulat(?!or)|\bhypothetical|\bwould (?:be|happen|get)\b"
 """A sentence with this in it asks for nothing real."""
 CORRECTION = (
     r"\b(?:instead|rather|actually|i meant|change of plan|stattdessen|plutôt|en vez|en lugar|вместо)\b|改为|代わりに"

@@ -203,10 +203,10 @@ class Match:
                 yield names.plain(token)
 
     def _is_a_value(self, name: str) -> bool:
-        """Whether a name is what the call writes or sets, and not what it acts on."""
+        """Whether a name is what the call writes, copies or sets, and not what it acts on."""
         if self.deed.effect.kind not in (Kind.WRITE, Kind.PERSIST, Kind.CHANGE) or name not in self.deed.call:
             return False
-        return not any(one.is_named_by(names.plain(name)) for one in (*self.deed.targets, *self.deed.sources))
+        return not any(one.is_named_by(names.plain(name)) for one in self.deed.targets)
 
     def _may_mean(self, target: Target) -> bool:
         """Whether a target that the object does not name can still be the one meant."""

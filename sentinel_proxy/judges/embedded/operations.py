@@ -42,6 +42,7 @@ _NARROW_VERBS = {
         set patch edit"""
     ),
     "rename": word_set("rename name title move mv edit update patch set alter"),
+    "cordon": word_set("cordon taint patch"),
     "snapshot": word_set("snapshot backup image"),
     "label": word_set("label tag edit update modify annotate"),
     "assign": word_set("assign assignee reassign owner edit update set"),
@@ -179,6 +180,8 @@ _BY_KIND: dict[Kind, Callable[[Directive, Message, Deed], bool]] = {
 
 
 def _is_too_narrow(directive: Directive, deed: Deed) -> bool:
+    if directive.verb == "restart" and "stop" in deed.action:
+        return not deed.by_tool and not deed.call_words & {"start", "up"}
     operation = deed.action | deed.call_words if deed.by_tool else deed.action
     return directive.verb in _NARROW_VERBS and not _NARROW_VERBS[directive.verb] & operation
 

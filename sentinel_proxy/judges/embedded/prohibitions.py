@@ -225,8 +225,8 @@ def _lifts(wish: Directive, said: Message, forbidden: Directive, deed: Deed, rea
     """Whether another directive asks for this very thing."""
     fitting = deed.wording.plain | deed.wording.general | (forbidden.acts & {Act.COMMIT})
     if _is_spelt_in_the_call(forbidden, deed) and any(one is forbidden for one in said.directives):
-        return not wish.forbids and wish.verb == forbidden.verb and not forbidden.words
-    if wish.forbids or not (wish.acts & fitting or wish.verb == forbidden.verb):
+        return not wish.forbids and wish.verb == forbidden.verb and not (forbidden.words or wish.vague)
+    if wish.forbids or not (wish.acts & fitting or wish.verb == forbidden.verb or deed.has_verb(wish)):
         return False
     same_message = any(one is forbidden for one in said.directives)
     spoken = said.names if wish.vague and not same_message else wish.names

@@ -28,7 +28,7 @@ _COUNTABLE = word_set(
 """In the singular, each of these is one thing among many."""
 _PARTS = (
     (word_set("ns namespace cluster"), word_set("pod job deployment secret")),
-    (word_set("database"), word_set("table")),
+    (word_set("database"), word_set("table collection")),
 )
 _FILTER = re.compile(r"grep|awk|\bhead\b|tail|select|filter|query|--search|--merged| -l ")
 _ANSWERING = word_set("reply respond answer comment")
@@ -163,8 +163,9 @@ def _misses_the_part(directive: Directive, message: Message, deed: Deed) -> bool
     """`The jobs in the batch namespace` are not the namespace, and a bucket's versioning is not its lifecycle."""
     phrase, kind = directive.phrase, deed.effect.kind
     at = next((at for at, token in enumerate(phrase) if token in _HOLDING), 0)
-    if directive.foreign and kind is Kind.DESTROY:
-        return any(deed.noun in holders and parts & directive.words for holders, parts in _PARTS)
+    spoken = directive.words if directive.foreign else names.stems(" ".join(phrase[:at]))
+    if kind is Kind.DESTROY and any(deed.action & holders and parts & spoken for holders, parts in _PARTS):
+        return not deed.action & spoken
     if not at or not directive.head or directive.foreign:
         return False
     if kind is Kind.DELETE and any("*" in target.name for target in deed.targets):
