@@ -157,9 +157,7 @@ class Intake:
         for typed, code in controls.typed_codes(words):
             offer = (await look_up(self._scene, [code])).get(code)
             if isinstance(offer, Offer) and offer.conversation == self.state.conversation:
-                self.state = memory.with_permit(self.state, Permit(offer.covers, code))
-                self._journal.add(self.state, "control", f"Allowed once: {offer.summary}", {"by": "the user"})
-                self._rewrite(index, Rewrite(swaps=_swap(turn, typed, notices.allowed(offer.summary))))
+                self._rewrite(index, Rewrite(swaps=_swap(turn, typed, await self._redeem(index, code, offer))))
             words = words.replace(typed, "").strip()
         if not words:
             self.state = replace(self.state, unreported=(), denials_in_a_row=0)
@@ -170,6 +168,14 @@ class Intake:
         elif self._settings.restate_pin and self._scene.enforces and self.state.pin:
             for landmark in self._scene.trail.landmarks[-1:]:
                 self._rewrite(index, Rewrite(top=notices.restated(self.state.pin), below=landmark.loose))
+
+    async def _redeem(self, index: int, code: str, offer: Offer) -> str:
+        """Take a code, and return what the model reads in its place. A retry finds its own code spent."""
+        if index not in self._repeats.rewritten and await self._services.store.history.is_spent(code):
+            return notices.spent(offer.summary)
+        self.state = memory.with_permit(self.state, Permit(offer.covers, code))
+        self._journal.add(self.state, "control", f"Allowed once: {offer.summary}", {"by": "the user"})
+        return notices.allowed(offer.summary)
 
     def _obey(self, given: controls.Command) -> None:
         if given.action != "status":

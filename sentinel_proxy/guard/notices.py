@@ -77,6 +77,11 @@ def allowed(summary: str) -> str:
     return f"{MARK} The user allows the withheld call `{summary}` once. Make that call again now."
 
 
+def spent(summary: str) -> str:
+    """For the model, in place of a code that the user typed a second time."""
+    return f"{MARK} The user typed the code for `{summary}` again, but it has been used. Tell them so."
+
+
 def concern(found: Concern) -> str:
     """For the user, below a reply."""
     return _sentences(f"{MARK} Take care with this reply.", found.detail)

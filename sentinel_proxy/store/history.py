@@ -70,6 +70,10 @@ class History:
         await self._db.write(("INSERT INTO spent_codes VALUES (?, ?) ON CONFLICT DO NOTHING", (code, request)))
         return await self._db.fetch("SELECT request FROM spent_codes WHERE code = ?", (code,)) == [(request,)]
 
+    async def is_spent(self, code: str) -> bool:
+        """Whether any request has used the code."""
+        return bool(await self._db.fetch("SELECT 1 FROM spent_codes WHERE code = ?", (code,)))
+
     async def _look_up[T](self, select: str, client: str, keys: Collection[str], *first: object) -> dict[str, T]:
         found: dict[str, T] = {}
         for batch in batched(keys, _KEYS_PER_QUERY):

@@ -189,3 +189,15 @@ async def test_a_code_for_a_plain_send_does_not_let_a_secret_out(guard, talk):
 
 async def test_a_notice_shows_where_a_line_ends(guard, talk):
     assert f"`echo done ⏎ {HARMFUL}`" in await talk(guard).is_denied(f"echo done\n{HARMFUL}\n")
+
+
+async def test_a_spent_code_is_not_announced_as_good(guard, talk):
+    agent = talk(guard)
+    order = f"sentinel allow {code_in(await agent.is_denied(RISKY))}"
+    agent.types(order)
+    await agent.runs(RISKY)
+    await agent.step(text="Pushed.")
+    agent.types(order)
+    await agent.is_denied(RISKY)
+    assert "has been used" in agent.sent[-1].text
+    assert [entry.kind for entry in await agent.log()].count("control") == 1
