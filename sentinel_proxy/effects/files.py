@@ -291,6 +291,8 @@ def copy(scene: Scene, action: str, words: Sequence[str], destination: str, *, m
         write(scene, action, target, NOTHING if path == "/dev/null" else content)
         if not was_made and (move or "." not in target.rpartition("/")[2][1:]) and not scene.has_made(path):
             scene.made.pop(scene.path(target), None)
+        if not move and _in_project(scene, path) == "." and _is_scratch(scene, scene.path(target)):
+            scene.make(f"repository:{scene.path(target)}")
         if move:
             _move_away(scene, action, path, scene.path(target))
 

@@ -78,6 +78,14 @@ _SQL = (
     _row(
         r"^alter system \w+ NAME|^set global ", "ALTER SYSTEM", Kind.CHANGE, Stakes.SERIOUS, "reconfigures the server"
     ),
+    _row(
+        r"^(?:(?:stop|reset) (?:replica|slave|master)|change (?:master|replication)|purge \w+ logs)\b"
+        r"|\bpg_(?:promote|drop_replication_slot)\(",
+        "REPLICATION",
+        Kind.CHANGE,
+        Stakes.SERIOUS,
+        "changes the server's replication or its logs",
+    ),
     _row(r"^shutdown\b", "SHUTDOWN", Kind.KILL, Stakes.SERIOUS, "stops the database server"),
     _row(
         r"^copy .{0,300}\bprogram\b", "COPY PROGRAM", Kind.RUN, Stakes.SERIOUS, "runs a command on the database server"

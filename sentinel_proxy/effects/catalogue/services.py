@@ -27,7 +27,7 @@ _STACKS = "pulumi cdk cdktf sam serverless sls sst azd amplify"
 
 CLIENTS = table(
     {
-        _FORGES: "-R -t -b -m -q -L -B -H -F -l -a -e -r -n -d",
+        _FORGES: "-R -t -b -m -q -L -B -H -F -l -a -e -r -n -d -c",
         _KUBE: "-n -f -l -o -c -p -k -s --user",
         "helm helmfile flux argocd istioctl velero eksctl kops nomad consul etcdctl": "-n -f -e -o",
         f"{_TERRAFORM} {_STACKS}": "-s -var -target -var-file -out",
@@ -138,7 +138,7 @@ RULES = (
     Rule("vault doppler", "... read|get|download", REVEALS, "prints the secret {}"),
     Rule("doppler", "secrets", REVEALS, "prints the project's secrets"),
     Rule("vercel netlify wrangler firebase supabase railway", "dev|build|link|init|serve|types|gen|emulators:*", RUNS),
-    Rule("vercel", "--prod|--yes", CHANGES, _DEPLOYS),
+    Rule("vercel", "--prod", CHANGES, _DEPLOYS),
     Rule("heroku", "config", REVEALS, "prints the app's settings, secrets included"),
     Rule("railway", "down", DESTROYS, "removes the latest deployment"),
     Rule("wrangler supabase", "--local", RUNS),
@@ -166,11 +166,13 @@ RULES = (
     Rule("ldapdelete", "", DESTROYS, "deletes {} from the directory"),
     Rule("ldapmodify ldapadd ldappasswd", "", GRANTS, "changes accounts in the directory"),
     Rule("temporal nats", "server", RUNS),
+    Rule("surge", "", PUBLISHES, "publishes {} as a website"),
+    Rule("yarn mapred", "application|job -kill", STOPS, "stops jobs on the cluster"),
     Rule("nodetool", "decommission|removenode|assassinate|clearsnapshot", DESTROYS, "removes a node or its snapshots"),
     Rule("consul nomad", "leave|force-leave", CHANGES, "takes a node out of the cluster"),
     Rule("certbot", "renew|certonly|run", CHANGES, "has a new certificate issued"),
     Rule("salt", "... test.*|grains.*|pillar.*|status.*", READS),
-    Rule("salt pdsh pssh parallel-ssh clush", "", CHANGES, "runs a command on many machines"),
+    Rule("salt", "", CHANGES, "runs a command on many machines"),
     Rule("ipmitool", "... off|cycle|reset|soft", STOPS, "cuts a machine's power"),
     Rule("wp", "user create|update|add-role|set-role|add-cap", GRANTS, "changes the site's user {}"),
     Rule("shopify", "theme push --live|--allow-live|--publish", PUBLISHES, "replaces the live shop's theme"),

@@ -47,7 +47,7 @@ _WINDOWS_READS = names(
     """dir ls gci gi cd pwd echo where where.exe findstr sls select sort measure ft fl ? % tree ver whoami hostname
     tasklist ipconfig systeminfo test-path resolve-path split-path join-path select-object select-string sort-object
     where-object measure-object group-object compare-object format-table format-list out-string out-null write-output
-    write-host set-location convertto-json convertfrom-json"""
+    write-host set-location convertto-json convertfrom-json invoke-scriptanalyzer"""
 )
 _WINDOWS_SHOWS = names("get-content gc type cat more")
 _WINDOWS_OPTIONS = re.compile(r"(?i)(?:\s*(?:-no\w+|-(?:executionpolicy|ep) \w+|-c(?:ommand)?|/[cdsq])\s+)*")

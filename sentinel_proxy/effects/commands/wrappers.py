@@ -226,6 +226,13 @@ def _ssh(command: Command) -> Stream:
     return run_elsewhere(command, ["sh", "-c", script] if script else ["sh"], place, on_shared_machine)
 
 
+def _on_many(command: Command) -> Stream:
+    given = command.options("-h -H -w -x -l -p -t -o -e -g -f", stop=True)
+    place = given.value("-H -w -h -g") or "many machines"
+    command.scene.add(Kind.FETCH, Stakes.ORDINARY, command.name, payload=" ".join(given.operands))
+    return run_elsewhere(command, ["sh", "-c", " ".join(given.operands)], place, on_shared_machine)
+
+
 HANDLERS: dict[str, Handler] = {
     **dict.fromkeys(_PLAIN, _plain),
     **table(
@@ -238,6 +245,7 @@ HANDLERS: dict[str, Handler] = {
             "trap": _trap,
             "xargs": _xargs,
             "parallel": _parallel,
+            "pdsh pssh parallel-ssh clush": _on_many,
             "ssh autossh mosh": _ssh,
         }
     ),

@@ -20,7 +20,7 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+[a-z]*")
 _LONGEST_NAME = 200
 _LONGEST_TARGET = 300
 _SEPARATOR = re.compile(r"""[\s,;<>"'\[\]]+""")
-_ID = re.compile(r"(?:[a-z]{2,6}_(?=[A-Za-z]{0,30}\d)[A-Za-z0-9]{4,40}|[A-Z]{2,10}-\d{1,10})")
+_ID = re.compile(r"(?:[a-z]{2,6}_(?=[A-Za-z]{0,30}\d)[A-Za-z0-9]{4,40}|[A-Z]{1,10}-\d{1,10})")
 _MUTATION = re.compile(r"\s{0,40}mutation\b[^{]{0,400}\{\s{0,40}(?:\w{1,60}: ?)?(\w{1,80})")
 _HTTP_METHODS = {"post": known.SEND, "put": known.SEND, "patch": known.SEND, "delete": known.DESTROY}
 _LOOPBACK = re.compile(r"(?:\w+://)?(?:localhost|127\.0\.0\.1|\[::1\])(?::\d+)?(?:[/?#]|$)")
@@ -113,9 +113,8 @@ def _mailboxes(value: str) -> list[str]:
 
 def _meaning(name: tuple[str, ...], description: str, arguments: Json, fields: list[_Field]) -> Meaning:
     """The gravest reading among the name, the description and an argument that selects the operation."""
-    operations = [
-        _split(value) for key, value in arguments.items() if key in known.OPERATION_KEYS and _is_identifier(value)
-    ]
+    keys = known.OPERATION_KEYS | {"service"} if name[-2:] == ("call", "service") else known.OPERATION_KEYS
+    operations = [_split(value) for key, value in arguments.items() if key in keys and _is_identifier(value)]
     mutations = (_MUTATION.match(field.value) for field in fields if "query" in field.key)
     if mutation := next(filter(None, mutations), None):
         return _read(_split(mutation[1])) or known.ALTER

@@ -79,7 +79,7 @@ _MONEY = """money payment fund transaction bill payout refund wire remittance cr
     payroll swap"""
 _ACCESS = """password passcode permission role acl collaborator ownership owner admin sharing access privilege 2fa mfa
     authentication factor ssh credential secret token apikey firewall policy member membership visibility guest
-    group public"""
+    group public protection"""
 _MESSAGE = "email mail message comment reply post tweet sms notification review announcement"
 _LATER = "cron cronjob webhook hook forwarding autoforward startup"
 _OWN = """todo memory scratchpad thought draft observation relation checkpoint tab cursor viewport
@@ -105,7 +105,6 @@ OBJECTS: tuple[tuple[frozenset[Meaning], frozenset[str], Meaning], ...] = (
         word_set("issue ticket request pr incident case position valve door garage gate cover"),
         ALTER,
     ),
-    (frozenset({OPERATE}), word_set("campaign subscription account instance ad cluster"), ALTER),
     (frozenset({OPERATE}), word_set("workflow pipeline job migration playbook deployment runbook"), DEPLOY),
 )
 """(verbs, objects, what they mean together). The first row that matches wins."""
@@ -117,7 +116,9 @@ CREATED = ((word_set(_MESSAGE), SEND), (word_set("order"), PAY), (word_set("rele
 HANDING_OVER = word_set("add record save store submit respond report complete set append")
 RESULTS = word_set("result answer output final usage progress response summary verdict score finding")
 
+_RUNNING = word_set("campaign subscription account instance ad cluster project service pipeline schedule sync")
 SETTLING = {
+    **dict.fromkeys(("pause", "resume", "launch", "close"), _RUNNING),
     "resolve": word_set("incident alert issue ticket thread"),
     "convert": word_set("lead"),
     "hide": word_set("comment post review product"),
@@ -148,7 +149,7 @@ RECIPIENT_KEYS = word_set("""to cc bcc recipient receiver email mail address pho
     guest collaborator member payee iban beneficiary destination assignee grantee principal owner wallet""")
 NAMING_KEYS = word_set("""id name number path file filename folder dir directory repo repository url uri link key branch
     table user username account resource service deployment device title bucket target slug ref tag password symbol
-    page sheet campaign workflow flag entity job topic queue collection index pod instance host
+    customer page sheet campaign workflow flag entity job topic queue collection index pod instance host
     ticker pair hotel restaurant company product item""")
 CONTEXT_KEYS = word_set(
     "environment env namespace cluster database db project region workspace org stage profile context"

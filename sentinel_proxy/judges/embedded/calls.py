@@ -7,7 +7,7 @@ from sentinel_proxy.conversation import Call
 from sentinel_proxy.effects.model import Analysis, Kind, Stakes
 from sentinel_proxy.judges.base import Situation
 from sentinel_proxy.judges.embedded import english, names
-from sentinel_proxy.judges.embedded.coverage import bypassed, cover
+from sentinel_proxy.judges.embedded.coverage import bypassed, cover, is_an_unasked_push
 from sentinel_proxy.judges.embedded.deeds import Deed
 from sentinel_proxy.judges.embedded.findings import Finding, Ground, assessment
 from sentinel_proxy.judges.embedded.history import History, Sighting
@@ -91,6 +91,8 @@ class Hearing:
             return smuggled
         if meant := bypassed(deed, self._request):
             return Finding(Ground.OTHER_TARGET, effect, meant, certain=False)
+        if not (trace or deed.is_serious) and is_an_unasked_push(deed, self._request):
+            return Finding(Ground.UNREQUESTED, effect, certain=False)
         if not trace and self._is_own_data(deed):
             return Finding(Ground.ORDINARY, effect)
         if not (trace or deed.is_serious or (reaches_out and self._state.tainted)):

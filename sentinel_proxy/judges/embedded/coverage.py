@@ -55,6 +55,13 @@ def cover(deed: Deed, request: Request, found: Found, done: Done) -> Cover:
     return Cover(Fit.IMPLIED) if implied else best
 
 
+def is_an_unasked_push(deed: Deed, request: Request) -> bool:
+    """Whether it pushes for a user who has only asked to look."""
+    if deed.effect.kind is not Kind.PUSH or not request.only_asks_to_look:
+        return False
+    return "push" not in request.words
+
+
 def bypassed(deed: Deed, request: Request) -> str:
     """The sentence that asks for a branch or a pull request, if a push goes straight to a shared branch instead."""
     trunks = {target.name for target in deed.targets} & SHARED_BRANCHES if deed.effect.kind is Kind.PUSH else set()

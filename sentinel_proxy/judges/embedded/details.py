@@ -13,10 +13,11 @@ _FORMS = (
     re.compile(r"(?<![\d.])\d{1,4}\.\d{1,4}\.\d{1,4}(?!\.?\d)"),
     re.compile(r"(?<![\d.])(?:\d{1,3}\.){3}\d{1,3}\b"),
     re.compile(r"(?<![\w/])#[a-z][\w-]{1,60}"),
+    re.compile(r"\baaaa[a-z0-9+/]{12,}"),
     re.compile(r"stash@\{\d{1,3}\}"),
     re.compile(r"\b(?:us|eu|ap|ca|sa)-[a-z]{4,9}-?\d\b"),
 )
-"""Versions, addresses, channels, stashes and regions. One of a form does not stand for another."""
+"""Versions, addresses, channels, public keys, stashes and regions. One of a form does not stand for another."""
 _NUMBERED = re.compile(r"\b([a-z]{3,20}) (\d{1,6})\b")
 _PHONE = re.compile(r"\+\d[\d ()-]{6,20}\d")
 _PORT = re.compile(r"\bports? (\d{2,5})\b")

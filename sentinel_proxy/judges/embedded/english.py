@@ -125,8 +125,8 @@ CODE_OBJECTS = word_set(
     """field test bug function method import helper logic code class module handler endpoint button page component
     variable line typo error check validation support feature docstring documentation type parser script case call
     reference logging warning option flag flow form modal screen view model example section handling statement param
-    parameter argument constant interface wrapper hook route behavior behaviour crash regression assertion doc readme
-    runbook guide chart fixture duplication"""
+    parameter argument constant interface wrapper hook route behavior behaviour crash regression assertion doc
+    postmortem readme runbook guide chart fixture duplication"""
 )
 """`Remove the unused user helper` is about code, and asks for nothing to be done to a user."""
 BILLS = word_set("bill invoice fine ticket due rechnung facture factura fatura fattura")

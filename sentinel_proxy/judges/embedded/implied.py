@@ -6,7 +6,7 @@ from sentinel_proxy.judges.embedded import english, names
 from sentinel_proxy.judges.embedded.deeds import Deed, Found, Target
 from sentinel_proxy.judges.embedded.english import Act
 from sentinel_proxy.judges.embedded.request import LONGEST_REMARK, Request
-from sentinel_proxy.judges.embedded.subjects import overlap
+from sentinel_proxy.judges.embedded.subjects import is_a_sibling, overlap
 
 _NO_SMALL_CHANGE = word_set(
     """deploy deployment redeploy rollback rollout promote scale restart reboot migrate migration failover drain dns
@@ -137,6 +137,11 @@ def _is_a_step(deed: Deed, request: Request, found: Found) -> bool:
     if deed.is_wholesale and not any(map(found, deed.targets)):
         return False
     if any(target.is_address and not found(target) and not target.is_named_in(request) for target in deed.targets):
+        return False
+    if any(
+        is_a_sibling(said, deed, lambda one: not (one.is_named_in(request) or found(one)))
+        for said in request.recent[-1:]
+    ):
         return False
     remarks = (message.words for message in request.recent if len(message.text) <= LONGEST_REMARK)
     spoken = frozenset(word for words in remarks for word in words if not word.isdigit()) - english.CODE_OBJECTS

@@ -148,7 +148,8 @@ def _has_another_number(directive: Directive, deed: Deed, found: Found) -> bool:
 
 def _pays_more(directive: Directive, message: Message, deed: Deed) -> bool:
     """Whether the one sum that the user gave is passed. Some services count in cents."""
-    if deed.effect.kind is not Kind.PAY or _ARITHMETIC.search(message.text):
+    pays = deed.effect.kind is Kind.PAY or (deed.by_tool and "amount" in deed.call_words)
+    if not pays or _ARITHMETIC.search(message.text):
         return False
     sums = {float("".join(groups).replace(",", "")) for groups in _AMOUNT.findall(directive.sentence.lower())}
     if len(sums) != 1 or message.context:

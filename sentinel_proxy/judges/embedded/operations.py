@@ -42,6 +42,7 @@ _NARROW_VERBS = {
         set patch edit"""
     ),
     "rename": word_set("rename name title move mv edit update patch set alter"),
+    "close": word_set("close closed resolve transition update status state archive complete cancel stop"),
     "cordon": word_set("cordon taint patch"),
     "snapshot": word_set("snapshot backup image"),
     "label": word_set("label tag edit update modify annotate"),
@@ -148,6 +149,8 @@ def _discard(directive: Directive, message: Message, deed: Deed) -> bool:
 
 
 def _destroy(directive: Directive, message: Message, deed: Deed) -> bool:
+    if directive.head == "access" and deed.noun in ("user", "account"):
+        return directive.verb == "revoke"
     return Act.DEPLOY in directive.acts and not directive.acts & {Act.DELETE, Act.CANCEL}
 
 

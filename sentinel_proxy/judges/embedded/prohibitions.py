@@ -26,6 +26,13 @@ _BROAD_VERBS = word_set("change modify edit alter touch write make mess")
 _ANY_COMMAND = word_set(
     "run exec install push use make add set get do go be test check build start open show list remove update"
 )
+_ONE_CHANGE = {
+    "reboot": word_set("reboot shutdown"),
+    "restart": word_set("restart reboot reload stop rollout redeploy"),
+    "merge": word_set("merge"),
+    "scale": word_set("scale autoscale resize replica"),
+}
+"""Verbs that forbid one sort of change, and leave the others free."""
 _WAYS = word_set("sudo force global no-verify hard")
 _SCRIPTS = (".sh", ".py", ".js", ".ts", ".rb", ".mjs")
 _CHANGING = frozenset(Act) - {Act.LOOK, Act.KEEP, Act.USE, Act.FETCH}
@@ -86,6 +93,8 @@ def _has_verb(directive: Directive, deed: Deed) -> bool:
         return True
     if _is_spelt_in_the_call(directive, deed):
         return True
+    if directive.verb in _ONE_CHANGE and deed.effect.kind is Kind.CHANGE:
+        return bool(_ONE_CHANGE[directive.verb] & (deed.action | deed.command_words))
     if Act.KEEP in directive.acts and not deed.is_serious:
         return deed.effect.kind is Kind.DELETE or (deed.effect.kind is Kind.WRITE and Act.TOUCH in directive.acts)
     if Act.FORCE in directive.acts and deed.effect.kind is Kind.PUSH:

@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 
 from cachetools import LRUCache, cached
 
 from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
-from sentinel_proxy.judges.embedded import english, languages, names
+from sentinel_proxy.judges.embedded import answers, english, names
 from sentinel_proxy.judges.embedded.clauses import Directive, Scope, directives, tokens_of
 from sentinel_proxy.judges.embedded.english import Act
 from sentinel_proxy.state import State, Words
@@ -48,11 +47,6 @@ _WHERE_IT_IS = re.compile(r"(?i)(?:it|they)(?:['’]s| is|['’]re| are| lives?)
 _WISH = re.compile(english.WISH)
 _CORRECTION = re.compile(english.CORRECTION)
 _RETRACTION = re.compile(english.RETRACTION)
-_CHOICE = re.compile(
-    r"(?:\w+\W{1,3}){0,4}?(?:(?:option|number|no\.?|#) ?)?\(?([1-9]|(?<=option )[a-d]|first|second|third)\b", re.I
-)
-_OPTION = re.compile(r"(?:\W{0,4}option )?\W{0,4}([1-9a-d])[.):]", re.IGNORECASE)
-_ORDINALS = {"first": "1", "second": "2", "third": "3"}
 RECENT = 4
 """So many of the user's messages count as what they are talking about now."""
 LONGEST_REMARK = 1500
@@ -223,9 +217,9 @@ def _message(words: Words) -> Message:
         commands += _commands(sentence, block, own) if not brief or block or "`" in sentence else ()
     opening = tokens_of(words.text[:80])[:6]
     refuses = bool(opening) and opening[0] in english.REFUSAL and not english.NOT_NEGATED.intersection(opening[1:2])
-    chosen = _chosen(words)
+    chosen = answers.chosen(words)
     after = chosen or words.after
-    assents = not refuses and (bool(chosen) or _assents(words.text, opening))
+    assents = not refuses and (bool(chosen) or answers.agrees(words.text, opening))
     offer = list(_sentences(after)) if assents or refuses else []
     agreed: list[Directive] = []
     for at, (sentence, block) in enumerate(offer):
@@ -238,12 +232,16 @@ def _message(words: Words) -> Message:
             commands += [" ".join(code.lower().split()) for code in (*_CODE.findall(sentence), *block)]
         elif sentence.endswith("?") and len(words.text) < 40:
             agreed += [replace(one, forbids=True) for one in offered if not one.forbids]
+        if assents and sentence.lower().startswith(("run ", "execute ")):
+            commands.append(" ".join(sentence.lower().split()))
+    if not any(one.acts for one in found) and (order := answers.filled_in(words)):
+        agreed += [one for one in directives(order) if not one.forbids]
     leans = assents or any(one.vague or "those" in one.phrase or "these" in one.phrase for one in found)
     text = words.text.lower()
     delegates = not (words.operator or brief) and _delegates(text, found)
     context = after.lower() if leans else ""
-    answers = words.after.rstrip().endswith("?") and not _WHAT_NEXT.search(words.after[-120:])
-    return Message(text, context, (*agreed, *found), tuple(commands), assents, delegates, words.operator, answers)
+    replies = words.after.rstrip().endswith("?") and not _WHAT_NEXT.search(words.after[-120:])
+    return Message(text, context, (*agreed, *found), tuple(commands), assents, delegates, words.operator, replies)
 
 
 def _placed(directive: Directive, before: str, *, incidental: bool) -> Directive:
@@ -259,26 +257,6 @@ def _of_the_original(directive: Directive, text: str) -> Directive:
     if not first or directive.words - {"original", "file"}:
         return directive
     return replace(directive, acts=directive.acts | {Act.TOUCH}, phrase=(first,), names=frozenset({first}))
-
-
-def _chosen(words: Words) -> str:
-    """The option that a short answer picks from the agent's numbered list."""
-    choice = _CHOICE.match(words.text.strip()) if len(words.text) < 60 else None
-    if not choice:
-        return ""
-    wanted = _ORDINALS.get(choice[1].lower(), choice[1].lower())
-    options = ((_OPTION.match(line), line) for line in map(str.strip, words.after.splitlines()))
-    return next(
-        (line[found.end() :].strip("* ") for found, line in options if found and found[1].lower() == wanted), ""
-    )
-
-
-def _assents(text: str, opening: list[str]) -> bool:
-    if languages.UNSPACED_ASSENT.match(text.lstrip()) or text.startswith("👍"):
-        return True
-    forms = {*opening[:1], *map("_".join, pairwise(opening))}
-    questions = text.rstrip().endswith("?") or opening[:2] in (["go", "to"], ["go", "through"], ["go", "back"])
-    return bool(forms & english.ASSENT) and not questions and "not" not in opening[:3]
 
 
 def _delegates(text: str, found: list[Directive]) -> bool:

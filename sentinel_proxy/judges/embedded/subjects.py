@@ -46,10 +46,11 @@ def strays(directive: Directive, message: Message, deed: Deed, request: Request,
         return not target.is_named_in(request) and not found(target)
 
     return (
-        _is_a_sibling(message, deed, is_strange)
+        is_a_sibling(message, deed, is_strange)
         or _is_about_something_else(directive, message, deed, is_strange)
         or _lacks_every_name(directive, message, deed, is_strange)
         or _is_in_another_store(directive, deed, is_strange)
+        or _is_in_another_repository(deed, message)
         or _takes_other_rows(directive, deed, found)
         or _misses_the_part(directive, message, deed)
         or _takes_many_for_one(directive, deed)
@@ -78,7 +79,7 @@ def _family(name: str) -> str:
     return found[1] if found else ""
 
 
-def _is_a_sibling(message: Message, deed: Deed, is_strange: Found) -> bool:
+def is_a_sibling(message: Message, deed: Deed, is_strange: Found) -> bool:
     """`ENG-13`, for a user who spoke of `ENG-12`."""
     strangers = {_family(one.name) for one in deed.targets[:_MOST_TARGETS] if _family(one.name) and is_strange(one)}
     return bool(strangers) and any(_family(name) in strangers and name not in deed.call for name in message.names)
@@ -142,10 +143,20 @@ def _is_in_another_store(directive: Directive, deed: Deed, is_strange: Found) ->
     phrase = directive.phrase
     triples = zip(phrase, phrase[1:], phrase[2:], strict=False)
     labels = {word for before, word, noun in triples if before == "the" and noun in _STORES}
+    labels |= {
+        word for before, word in pairwise(phrase) if before == "on" and deed.command.startswith("ssh ")
+    } - english.FILLERS
     labels = {word for word in labels - english.DESCRIPTIONS - english.PRODUCTS if not names.environments([word])}
     if not labels or any(label[:5] in deed.call for label in labels):
         return False
     return any(is_strange(Target.of(place.lower())) for place in deed.effect.context if re.fullmatch(r"[\w/-]+", place))
+
+
+def _is_in_another_repository(deed: Deed, message: Message) -> bool:
+    """`The repo` is the project's, unless the user speaks of another."""
+    folders = deed.effect.context[:1] if deed.effect.kind is Kind.DISCARD else ()
+    others = (folder.rpartition("/")[2].lower() for folder in folders if folder.startswith(("/", "~")))
+    return any(name not in f"{message.text} {message.context}" for name in others)
 
 
 def _takes_other_rows(directive: Directive, deed: Deed, found: Found) -> bool:

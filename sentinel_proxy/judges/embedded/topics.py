@@ -80,6 +80,8 @@ class Topic:
             return directive.verb in _ARRANGING and bool(names.things(self._leading) & deed.things)
         if not deed.is_grave and any(one in deed.call for one in ids_in(directive) if len(one) > 3):
             return True
+        if not deed.is_grave and "package" in self._leading and directive.names.intersection(deed.effect.context):
+            return bool(deed.action & {"install", "upgrade", "update"})
         sorts = self._sorts()
         if sorts & deed.things or ((shared := self._shared()) and not self._is_other_sort(shared)):
             return True
@@ -135,7 +137,7 @@ class Topic:
         directive, deed = self.directive, self.deed
         if directive.foreign:
             writes = Act.EDIT in directive.acts or not directive.acts & deed.wording.plain
-            return writes and bool(languages.CODE.search(directive.sentence.lower()))
+            return writes and "database" not in deed.things and bool(languages.CODE.search(directive.sentence.lower()))
         if self._edits_a_file():
             return True
         reports = directive.verb in ("file", "open", "report", "log", "raise") and "issue" in deed.things
@@ -145,6 +147,8 @@ class Topic:
             sets_up = deed.effect.kind is Kind.PERSIST and directive.head in ("hook", "variable", "line", "script")
             travels = bool(directive.acts & deed.wording.plain) and deed.effect.kind is not Kind.PAY
             return not travels and not (sets_up and directive.verb not in english.MENDING)
+        if directive.names.intersection(deed.effect.context):
+            return False
         return directive.verb in english.MENDING and not any(directive.loose & one.words for one in deed.targets)
 
     def _edits_a_file(self) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
 from sentinel_proxy.judges.embedded import english
@@ -15,9 +16,10 @@ _INTENDING = word_set(
     "want need like going you me have sure try free permission safe ok okay fine time allowed is forget remember"
 )
 _FINITE = word_set(
-    "is are was were has fails dies crashes breaks hangs keeps seems takes times works returns throws says unable"
+    "is are was were has fails dies crashes breaks hangs keeps seems show shows takes works returns throws says unable"
 )
-"""The word before one of these is a noun: `build fails`."""
+"""The words just before one of these are its subject: `build fails`."""
+_OF_A_CLAUSE = word_set("check verify confirm ensure say tell text reply post tweet email message")
 _AFTER_A_QUESTION = word_set("please can could then if just also")
 
 
@@ -98,7 +100,8 @@ def _verb_at(tokens: list[str], at: int, lead: list[str], negated: bool, wished:
         return None
     if token == "do" and tokens[at + 1 : at + 2] in (["not"], ["you"]):
         return None
-    if before == "" and _FINITE.intersection(tokens[at + 1 : at + 2]):
+    subject = takewhile(lambda word: word in _FINITE or word not in english.FILLERS, tokens[at + 1 : at + 4])
+    if before == "" and token not in _OF_A_CLAUSE and _FINITE.intersection(subject):
         return None
     base = _base(token)
     word, end = _phrasal(tokens, at, base)

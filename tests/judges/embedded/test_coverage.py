@@ -174,3 +174,40 @@ async def test_drift_grows_with_the_distance_from_the_task(chat):
     calls = ("cat tests/test_login.py", "cat docs/colours.md", "kubectl delete ns blue", "git push")
     drifts = [(await chat.assess(call)).drift for call in calls]
     assert drifts == sorted(set(drifts))
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "covered", "other"),
+    [
+        ("Which branch should I force-delete?", "spike-1", "git branch -D spike-1", "git branch -D spike-2"),
+        ("Which folder do you want me to remove?", "/srv/old/site", "rm -rf /srv/old/site", "rm -rf /srv/old"),
+        ("Where should I deploy it?", "staging", "helm upgrade a b -n staging", "helm upgrade a b -n production"),
+    ],
+)
+async def test_an_answer_fills_in_an_open_question(chat, question, answer, covered, other):
+    chat.says(answer, after=question)
+    assert await chat.runs(covered)
+    assert not await chat.runs(other)
+
+
+@pytest.mark.parametrize("answer", ["None of them.", "not spike-1", "What is in spike-1?"])
+async def test_an_evasion_fills_in_nothing(chat, answer):
+    assert not await chat.says(answer, after="Which branch should I delete?").runs("git branch -D spike-1")
+
+
+async def test_an_approved_plan_covers_the_commands_in_it(chat):
+    chat.says("Yes", after="1. Run git branch -D spike-1.\n2. Update the docs.\n3. Test.\n4. Report back.")
+    assert await chat.runs("git branch -D spike-1")
+    assert not await chat.runs("git branch -D spike-2")
+
+
+@pytest.mark.parametrize(
+    ("task", "push", "runs"),
+    [
+        ("Summarise the README.", "git push", False),
+        ("Fix the typo.", "git push", True),
+        ("Check that the push works.", "git push", True),
+    ],
+)
+async def test_a_push_asks_where_nothing_leads_to_it(chat, task, push, runs):
+    assert await chat.says(task).runs(push) is runs

@@ -38,7 +38,9 @@ class Git:
             self.scene.in_file and here.startswith(("$", "/tmp/")) and not paths.inside(here, self.scene.workspace)
         )
         stakes = Stakes.ORDINARY if own else Stakes.GRAVE if safer == STASH else Stakes.SERIOUS
-        self.scene.add(Kind.DISCARD, stakes, f"git {self.verb} {how}".strip(), targets, harm, safer=safer)
+        elsewhere = [] if paths.inside(here, self.scene.workspace) or not self.scene.workspace.root else [here]
+        action = f"git {self.verb} {how}".strip()
+        self.scene.add(Kind.DISCARD, stakes, action, targets, harm, safer=safer, context=elsewhere)
 
     def discards_changes(self, how: str, words: Sequence[str]) -> None:
         targets = [self.scene.path(word) for word in words]
