@@ -3,11 +3,14 @@
 english, languages   verbs by what they ask for, negations and small words
 names                paths, addresses and identifiers, which read the same in every language
 verbs, clauses       what one sentence asks for and forbids
-request              the same for all that the user has said
+request, answers     the same for all that the user has said, and agreed to
 deeds                an effect in the user's terms
 coverage             whether a request covers this action ...
-objects              ... on this target
+operations           ... and not just one of its family
+topics, objects      ... on this sort of thing, and this target
 limits               ... and no more than that
+subjects, details    ... and not its neighbour, or with other values
+lapse                when leave for a grave action runs out
 implied              steps that a task takes without naming them
 prohibitions         whether a prohibition still stands against it
 history              where a target stands in earlier outputs
