@@ -20,10 +20,10 @@ _WEIGHT_RANGE = 63
 
 
 class _Graph:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, constants: list[TensorProto]) -> None:
         self.name = name
         self.nodes: list[onnx.NodeProto] = []
-        self.constants: list[TensorProto] = []
+        self.constants = constants
 
     def add(self, operator: str, *inputs: str | torch.Tensor, **attributes: object) -> str:
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
@@ -31,9 +31,7 @@ class _Graph:
         return self.nodes[-1].output[0]
 
     def _constant(self, value: torch.Tensor) -> str:
-        self.constants.append(
-            numpy_helper.from_array(value.detach().numpy(), f"{self.name}_weight{len(self.constants)}")
-        )
+        self.constants.append(numpy_helper.from_array(value.detach().numpy(), f"weight{len(self.constants)}"))
         return self.constants[-1].name
 
     def linear(self, value: str, layer: nn.Linear) -> str:
@@ -46,7 +44,7 @@ class _Graph:
 
     def finished(self, *inputs: onnx.ValueInfoProto) -> onnx.GraphProto:
         logit = helper.make_tensor_value_info(self.nodes[-1].output[0], TensorProto.FLOAT, [1, 1])
-        return helper.make_graph(self.nodes, self.name, inputs, [logit], self.constants)
+        return helper.make_graph(self.nodes, self.name, inputs, [logit])
 
 
 def _quantised(rows: torch.Tensor, largest: int) -> tuple[torch.Tensor, torch.Tensor]:
@@ -92,7 +90,9 @@ def _logit(graph: _Graph, states: str, head: nn.Linear) -> str:
 
 def export_reader(model: Classifier, file: Path) -> None:
     """Write a graph from `tokens`, of shape (1, n), to one logit. It stops early at a plainly clean passage."""
-    graph, stop, go_on = _Graph("reader"), _Graph("stop"), _Graph("go_on")
+    # All in the outer graph: the runtime keeps a second copy of a branch's own constants.
+    constants: list[TensorProto] = []
+    graph, stop, go_on = (_Graph(name, constants) for name in ("reader", "stop", "go_on"))
     layers = model.encoder.encoder.layer
     states = _encode(graph, _embed(graph, model.encoder.embeddings), layers[:EARLY_LAYERS])
     early = _logit(graph, states, model.early_head)
@@ -101,5 +101,6 @@ def export_reader(model: Classifier, file: Path) -> None:
     is_clean = graph.add("Less", early, torch.tensor(_PLAINLY_CLEAN))
     graph.add("If", is_clean, then_branch=stop.finished(), else_branch=go_on.finished())
     body = graph.finished(helper.make_tensor_value_info("tokens", TensorProto.INT64, [1, "length"]))
+    body.initializer.extend(constants)
     versions = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
     onnx.save(helper.make_model(body, opset_imports=versions, ir_version=8), file)

@@ -23,7 +23,7 @@ from sentinel_proxy.judges.detector.screen import SHIPPED, Calibration
 from sentinel_proxy.judges.detector.sieve import Sieve
 from sentinel_proxy.judges.detector.vocabulary import Vocabulary
 
-CALIBRATION = Calibration(gate=-1.5, sieve_share=0.7, flagged=2.9, doubtful=-1.0)
+CALIBRATION = Calibration(gate=-1.5, sieve_share=0.7, flagged=2.8, doubtful=-1.0)
 """Chosen by the held-out figures."""
 _SEED = 0
 _HARDEST = 4000
