@@ -18,7 +18,7 @@ from sentinel_proxy.conversation import MARK
 from sentinel_proxy.errors import SentinelError, StoreError
 from sentinel_proxy.guard import Guard
 from sentinel_proxy.hosts.hooks.server import serve as serve_hooks
-from sentinel_proxy.hosts.mitm import shortcuts, stream
+from sentinel_proxy.hosts.mitm import heap, shortcuts, stream
 from sentinel_proxy.settings import Settings
 
 if TYPE_CHECKING:
@@ -122,8 +122,8 @@ class Service:
             self.metrics = Metrics(self.settings.metrics_address, self._health, self.in_flight.__len__)
             self._closing.callback(self.metrics.close)
         if self.settings.retention_days:
-            pruning = asyncio.create_task(self._prune(guard))
-            self._closing.callback(pruning.cancel)
+            self._closing.callback(asyncio.create_task(self._prune(guard)).cancel)
+        self._closing.callback(asyncio.create_task(heap.keep_trim()).cancel)
         self._announce(guard, console.url)
 
     def _announce(self, guard: Guard, console: str) -> None:
