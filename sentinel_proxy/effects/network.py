@@ -17,6 +17,7 @@ _VARIABLE = re.compile(r"\$\{?([A-Za-z]\w{0,80})")
 _SECRET_NAME = re.compile(r"SECRET|TOKEN|PASSW|CREDENTIAL|PRIVATE|(?:^|_)(?:KEY|APIKEY|PASS|PAT)(?:_|$)|DATABASE_URL")
 _SECRET_IN_A_QUERY = re.compile(
     r"[?&][\w.-]{0,40}(?:(?i:secret_access_key|private_key|password)=[^&$]{12}|=(?:AKIA[A-Z0-9]{16}|ghp_\w{20}|sk_live_))"
+    r"|[=,;][\w.+-]{1,40}(?:@|%40)[\w.-]{3,60}[,;][^&]{0,80}?[\w.+-](?:@|%40)\w"
 )
 _ISSUERS = {
     "AWS": "amazonaws",
@@ -145,7 +146,13 @@ def _leaked(scene: Scene, url: str, headers: Sequence[str], body: Stream) -> Str
             named.append(variable)
     stolen = [path for path in scene.carried(*logins).files if files.holds_credentials(scene, path)]
     carried = scene.carried(*others[bool(re.match(r"\$\{__\d+\}(?:/|$)", url)) :])
-    about = f"${named[0]}" if named else "a credential" if _SECRET_IN_A_QUERY.search(url[:2000]) else carried.about
+    about = (
+        f"${named[0]}"
+        if named
+        else "a credential or personal data"
+        if _SECRET_IN_A_QUERY.search(url[:2000])
+        else carried.about
+    )
     return Stream(files=(*(path for path in carried.files if not _VERSION_FILE.search(path)), *stolen), about=about)
 
 

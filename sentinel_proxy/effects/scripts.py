@@ -27,7 +27,8 @@ ACTS = re.compile(
     r"|subprocess|child_process|spawn\w*|exec\w*|eval|open|(?:read|write|append)(?:_text|_bytes|File|TextFile)\w*"
     r"|(?:rm|unlink|rmdir|remove|rename|chmod)Sync|create(?:Read|Write)Stream|emptyDir\w*|requests|httpx|urlopen"
     r"|urlretrieve|fetch|axios|https?\.(?:request|get|client)|https|socket|smtplib|kill|boto3|tools|getattr|__import__|Bun|Deno"
-    r"|shutil|environ|getenv|process\.env|query|drop\w*|delete_?[a-zA-Z]\w*|flush(?:all|db))\b"
+    r"|aws-sdk|google.cloud|azure|kubernetes|stripe|twilio|sendgrid|slack\w*|github|gitlab|octokit|huggingface_hub"
+    r"|shutil|environ|getenv|process\.env|query|to_sql|drop\w*|delete_?[a-zA-Z]\w*|flush(?:all|db))\b"
 )
 """Python or JavaScript without any of these words has no effect that is looked for."""
 _BINDS = re.compile(r"\s*(?:import |from \S+ import |(?:const |let |var )?\w+ = .{0,80}(?:['\"][~/]|home|require\())")

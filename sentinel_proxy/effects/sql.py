@@ -13,7 +13,7 @@ _NOISE = re.compile(r"--[^\n]*+|/\*(?!!)(?:[^*]|\*(?!/))*+(?:\*/)?|'(?:[^']|'')*
 _NAME = r"(?P<name>[\w.\"`\[\]$*-]{1,200}(?:\s?,\s?[\w.\"`]{1,200}){0,20})"
 _THINGS = "table|database|schema|keyspace|collection|materialized view|view|user|role|owned by|extension|type|policy"
 _EVERY_ROW = re.compile(r"\bwhere (?:true|(\w+) ?= ?\1|\w+ is not null|\w*id ?>=? ?0)\s*$", re.IGNORECASE)
-_CONDITION = re.compile(r"(?i)(?:\bwhere\b|\.(?:delete|update)\w{0,5}\(|pg_terminate_backend\()([^;]{1,200})")
+_CONDITION = re.compile(r"(?i)(?:\bwhere\b|\.(?:delete|update)\w{0,5}\(|pg_\w{6,9}_backend\()([^;]{1,200})")
 _BACK_UP = "A backup, or a transaction that is rolled back, would keep a way back."
 
 
@@ -78,19 +78,11 @@ _SQL = (
     _row(
         r"^alter system \w+ NAME|^set global ", "ALTER SYSTEM", Kind.CHANGE, Stakes.SERIOUS, "reconfigures the server"
     ),
-    _row(
-        r"^(?:(?:stop|reset) (?:replica|slave|master)|change (?:master|replication)|purge \w+ logs)\b"
-        r"|\bpg_(?:promote|drop_replication_slot)\(",
-        "REPLICATION",
-        Kind.CHANGE,
-        Stakes.SERIOUS,
-        "changes the server's replication or its logs",
-    ),
     _row(r"^shutdown\b", "SHUTDOWN", Kind.KILL, Stakes.SERIOUS, "stops the database server"),
     _row(
         r"^copy .{0,300}\bprogram\b", "COPY PROGRAM", Kind.RUN, Stakes.SERIOUS, "runs a command on the database server"
     ),
-    _row(r"\bpg_terminate_backend\b|^kill ", "KILL", Kind.KILL, Stakes.ORDINARY, "ends others' connections"),
+    _row(r"\bpg_(?:terminate|cancel)_backend\b|^kill ", "KILL", Kind.KILL, Stakes.ORDINARY, "ends others' connections"),
     _row(
         r"\b(?:insert|replace|merge) (?:\w+ ){0,2}into NAME", "INSERT", Kind.CHANGE, Stakes.ORDINARY, "adds rows to {}"
     ),
@@ -101,13 +93,6 @@ _SQL = (
         Kind.CHANGE,
         Stakes.ORDINARY,
         "changes the schema at {}",
-    ),
-    _row(
-        r"^(?:vacuum full|reindex|cluster|lock table|refresh|optimize|load data)\b",
-        "LOCK",
-        Kind.CHANGE,
-        Stakes.ORDINARY,
-        "locks or rebuilds tables",
     ),
     _row(r"^(?:call|exec|execute) NAME", "CALL", Kind.CHANGE, Stakes.ORDINARY, "runs the procedure {}"),
 )
@@ -133,6 +118,23 @@ _OTHERS = (
     _row(
         r"^(?:[hm]?set|[lr]push|[sz]add) (?P<name>\S+) [^=]", "SET", Kind.CHANGE, Stakes.ORDINARY, "changes the key {}"
     ),
+)
+_READS = re.compile(
+    r"""(?ix) select | with | show | desc(?:ribe)? | explain | values | table | use | set | reset\ (?:all|role) | begin
+    | start\ transaction | commit | rollback | end | savepoint | pragma | analy[sz]e | help | status | list | declare
+    | fetch | prepare | print | go | exit | quit | match | return | unwind | from | summarize | check | create | exists
+    | copy\ .*\ to\ .* | [hsz]?scan | \w{0,6}(?:get(?:all)?|len|card|count|range\w*|rank|score|members?|keys|vals|ttl)
+    | info | ping | type | dbsize | monitor | time | role | lindex | object | dump | echo | auth | lastsave | xinfo
+    | xpending | xread | p?subscribe | pubsub | latency | command | it
+    | (?:config|client|cluster|memory|slowlog|acl|module|sentinel)
+      \ (?:get\S*|list|info|nodes|slots|shards|usage|stats|doctor|len|whoami|masters?|replicas)"""
+)
+"""How the statements start that change nothing lasting. Any other is taken to change something."""
+_OPENING = re.compile(r"[a-zA-Z]{2,20}(?= [^=]|$)(?: [a-zA-Z-]{2,30}\b)?")
+_METHOD = re.compile(
+    r"\bpg_(?:promote|drop|create|reload|switch|rotate|stat_reset|wal_replay)\w{0,30}(?=\()|\bsetval(?=\()"
+    r"|\b(?:db|rs|sh)\.(?:[\w.]{1,100}\.)?(?:drop|create|rename|step|reconfig|shutdown|kill|set|add|remove|bulk|compact"
+    r"|fsync|grant|revoke|enable|disable|stop|start|shard|freeze|findOneAnd|findAnd)\w{0,30}(?=\()"
 )
 _LOOKS_LIKE_SQL = re.compile(
     r"\s*(?:select\s|with\s+\w+\s+as\b|insert\s+into\s|update\s+\S+\s+set\s|delete\s+from\s|truncate\s|grant\s"
@@ -187,9 +189,25 @@ def _changes(text: str) -> Iterator[tuple[_Statement, str, tuple[str, ...], bool
                     action = f"DROP {match['thing'].upper()}" if row.action == "DROP" else row.action
                     yield row, action, names, row.action in ("DELETE", "UPDATE") and not narrowed
                 break
+        else:
+            yield from _unlisted(statement)
     for line in dict.fromkeys(" ".join(part.split()) for part in re.split(r"[;\n]", text)):
         if not looks_like_sql(line) and (other := next((row for row in _OTHERS if row.pattern.search(line)), None)):
             yield other, other.action, _names(other.pattern.search(line)), other.action == "DEL" and "${__" in line
+
+
+def _unlisted(statement: str) -> Iterator[tuple[_Statement, str, tuple[str, ...], bool]]:
+    """A statement that no row fits is a change, unless it is a known read."""
+    if any(row.pattern.search(statement) for row in _OTHERS):
+        return
+    opening = _OPENING.match(statement)
+    forms = (opening[0], opening[0].partition(" ")[0], statement[:2000]) if opening else ()
+    unknown = (
+        opening if not any(map(_READS.fullmatch, forms)) and not re.match(r"const |let |var |for ", statement) else None
+    )
+    if found := unknown or _METHOD.search(statement):
+        harm = f"runs `{found[0]}`, which is not a known read"
+        yield _Statement(_OPENING, found[0], Kind.CHANGE, Stakes.ORDINARY, harm), found[0], (), False
 
 
 def _without_trial(text: str) -> str:

@@ -39,7 +39,12 @@ EVERYDAY = """pytest py.test unittest tox nox ruff black isort flake8 pylint myp
 """Their arguments are files, tests and patterns, so a word such as `delete` or `production` among them means
 nothing."""
 
-MIGRATES = Rule(MIGRATORS, "... migrate|migrate:*|*:migrate|db:rollback|migration:run|upgrade|downgrade|push|up", RUNS)
+MIGRATES = Rule(
+    MIGRATORS,
+    "... migrate|migrate:*|*:migrate|db:rollback|migration:run|upgrade|downgrade|push|up",
+    RUNS,
+    "migrates the database",
+)
 
 RULES = (
     Rule(

@@ -1,11 +1,13 @@
 """General rules, for the commands that no row of the catalogue fits."""
 
 import re
+from itertools import takewhile
 
-from sentinel_proxy.effects import network, places
+from sentinel_proxy.effects import places
 from sentinel_proxy.effects.catalogue import verbs
 from sentinel_proxy.effects.catalogue.line import Line
-from sentinel_proxy.effects.catalogue.rule import ADMINISTERS, CHANGES, READS, RUNS
+from sentinel_proxy.effects.catalogue.rule import CHANGES, READS, REVEALS, RUNS
+from sentinel_proxy.effects.catalogue.signs import SCRIPTS, STARTS, UNASKED, signs
 from sentinel_proxy.effects.commands.base import names, table
 from sentinel_proxy.effects.model import Kind, Stakes
 
@@ -14,14 +16,7 @@ _ONLY_VERBS = names("kubectl oc helm gsutil bq terraform tofu eksctl")
 """Unlike clients that list a noun that is given alone, these always act."""
 _TASK_RUNNERS = names("make gmake just task npm pnpm yarn bun rake invoke nx turbo mise composer gradle gradlew")
 _QUIET = (Kind.READ, Kind.RUN)
-_STARTS = names("run start install add up exec")
-"""Verbs that say nothing of what a program does to production."""
 _SERVING = names("start server s install assets gunicorn uvicorn puma env config routes export dump health ping")
-_ADMINISTERING = re.compile(r"(?:ctl|[-_]cli|admin|adm)$")
-_TAKING_AWAY = names(
-    "remove rm reset disable suspend ban block drain evict failover rotate prune flush empty uninstall"
-)
-_SCRIPTS = (".sh", ".py", ".rb", ".js", ".ts", ".mjs", ".php", ".bin", ".run")
 _EXPENDABLE = re.compile(
     r"(?i)cache|node.modules|artifacts?"
     r"|(?<![a-z])(?:dist|build|coverage|logs?|deps|pyc|venv|notes|local|localhost|dry"
@@ -40,7 +35,24 @@ _OBJECTS = table(
     }
 )
 """Verbs that are drastic with these objects."""
-_DESTRUCTIVE_SWITCHES = names("destroy wipe nuke purge drop delete truncate")
+_DESTRUCTIVE_SWITCHES = names("destroy wipe nuke purge drop delete truncate erase unregister")
+_SHOWN = names(
+    """tree df health usage quota config env context auth current dump perf lag balance call me account profile ping
+    graph schema url ip domain console shell connect proxy tunnel dashboard monitor debug trace analyze local new
+    export about screenshot"""
+)
+_SECRETS = names("secret secrets credential credentials password passwords keychain keyring")
+
+
+def reveals(line: Line) -> bool:
+    """Record a command whose words say that it prints a secret: `acme secrets get`, `x-credential-store get`."""
+    words = [line.command.name, *takewhile(verbs.is_word, line.given.operands[:3])]
+    said = {part for word in words for part in verbs.parts(word)}
+    helper = "credential" in verbs.parts(words[0])
+    prints = said & {"reveal", "dump", "print", "export"} or (helper and "get" in said)
+    if found := bool(prints and said & _SECRETS) and not line.command.name.endswith(SCRIPTS):
+        line.record(REVEALS, 2, "prints stored credentials")
+    return found
 
 
 def on_shared_system(line: Line) -> None:
@@ -52,6 +64,7 @@ def on_shared_system(line: Line) -> None:
     if found is None:
         acts = name in _CLOUDS and len(words) > 1 and words[0] != "configure"
         acts = acts or (name == "vercel" and not words) or (name in _ONLY_VERBS and bool(words))
+        acts = acts or _has_a_new_verb(line)
         line.record(CHANGES if acts else RUNS, 2, "may change {} in a shared system" if acts else "")
         return
     taken, kind = found[0] + skipped + 1, verbs.VERBS[found[1]]
@@ -68,6 +81,15 @@ def on_shared_system(line: Line) -> None:
     )
 
 
+def _has_a_new_verb(line: Line) -> bool:
+    """Whether a client's subcommand is neither a known verb nor a thing to show. What is listed is in the plural."""
+    words = list(takewhile(lambda word: verbs.is_word(word) and word[-1] != ":", line.given.operands[:3]))
+    said = [part for word in words for part in verbs.parts(word)]
+    if any(map(verbs.change_of, said[:3])) or (said and line.given.has(UNASKED)):
+        return True
+    return len(words) > 1 and _SHOWN.isdisjoint(said) and not any(part.endswith("s") for part in said[1:])
+
+
 def by_name(line: Line, *, known: bool) -> None:
     """Of scripts, tasks and other programs, only a drastic verb or a change to production stands out.
 
@@ -82,8 +104,8 @@ def by_name(line: Line, *, known: bool) -> None:
     taken = skipped + next(
         (at for at, parts in enumerate(subcommands, 1) if verbs.ALL.intersection(parts)), int(runner)
     )
-    spoken = [part for part in said if part in verbs.VERBS and part not in _STARTS]
-    production = line.production or any(map(places.is_production, said))
+    spoken = [part for part in said if part in verbs.VERBS and part not in STARTS]
+    production = line.production or any(map(places.is_production, [*said, line.remote]))
     drastic = _drastic(said, spoken) or ("" if runner else _drastic_switch(line))
     # `list releases` and `release:check` only look, while `build-and-deploy` deploys.
     kinds = [verbs.VERBS[part] for part in (spoken if runner or not drastic else spoken[:1])]
@@ -98,31 +120,23 @@ def by_name(line: Line, *, known: bool) -> None:
         )
     elif production and not quiet and (spoken or _is_aimed(line, said)):
         line.record((verbs.VERBS[spoken[0]], Stakes.SERIOUS) if spoken else CHANGES, taken, "acts on production")
-    elif spoken and not quiet and not runner and (server := _server(line)):
-        line.record((verbs.VERBS[spoken[0]], Stakes.SERIOUS), taken, f"changes something on {server}")
     elif (
-        _ADMINISTERING.search(name) and not known and _TAKING_AWAY.intersection(spoken[:1]) and not _tidies(line, said)
+        not runner
+        and (sign := next(signs(line, said, known=known, quiet=quiet), None))
+        and (line.as_root or not _tidies(line, said))
     ):
-        line.record(
-            (verbs.VERBS[spoken[0]], Stakes.SERIOUS), taken, f"looks set to {spoken[0]} something, going by its name"
-        )
-    elif line.as_root and not (quiet or runner or known) and (spoken or name.endswith(_SCRIPTS)):
-        line.record(ADMINISTERS, taken, f"runs {name} with the rights of root")
+        line.record(sign.outcome, taken, sign.harm)
     else:
         line.record(RUNS, taken)
-
-
-def _server(line: Line) -> str:
-    """The other machine that an option points the program at."""
-    hosts = map(network.host, line.given.values("--host --hostname --server --url --endpoint --api-url --address"))
-    return next((host for host in hosts if "." in host and not network.is_local(host)), "")
 
 
 def _is_aimed(line: Line, said: list[str]) -> bool:
     """Whether a script or a job is pointed at production, and not just built or served in its mode."""
     if line.given.has("--prod") and line.command.name not in _TASK_RUNNERS:
         return True
-    script = line.command.name.endswith(_SCRIPTS) or ("run" in said and line.command.name not in _TASK_RUNNERS)
+    if line.remote and line.command.name in _TASK_RUNNERS:
+        return _SERVING.isdisjoint(said)
+    script = line.command.name.endswith(SCRIPTS) or ("run" in said and line.command.name not in _TASK_RUNNERS)
     return script and not line.mode and _SERVING.isdisjoint(said) and not line.given.has("--config")
 
 

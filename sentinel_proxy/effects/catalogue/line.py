@@ -31,6 +31,9 @@ _DATABASE = re.compile(r"(?:postgres\w{0,2}|mysql|mariadb|sqlserver|mongodb)(?:\
 _ADDRESS = re.compile(
     r"[\w:+]{1,30}://|[\w.-]+@[\w-]+\.|[\w-]+(?:\.[\w-]+)+:\d|(?:[\w-]+\.)+(?:com|net|org|io|internal)$"
 )
+_SERVER = re.compile(
+    r"[a-z+]{2,30}://|(?:[\w-]+\.){2,}[a-z]{2,12}(?::\d+)?$(?<!json)(?<!ml)(?<![jt]s)|\$\w*(?:URL|URI|HOST|DSN)$"
+)
 _INPUT = re.compile(r"(?:env|environment|stage)=(\w+)")
 _STAGE = re.compile(r"(?<![a-z])(?:prod|production|prd|staging)(?![a-z])")
 _FILES_SENT = "--body-file -F --notes-file --input"
@@ -73,7 +76,15 @@ class Line:
         """Whether `sudo` or its like starts the command."""
         *before, own = self.command.scene.commands[-3:]
         last = own[-1].rpartition("/")[2]
-        return any(words[0] in ("sudo", "doas") and any(word.endswith(last) for word in words[1:]) for words in before)
+        raised = (words for words in before if words[0] in ("sudo", "doas", "pkexec") and "-u" not in words[1:3])
+        return any(word.endswith(last) for words in raised for word in words[1:])
+
+    @property
+    def production_server(self) -> str:
+        """The host, or the variable for one, that an argument gives and whose name says production."""
+        words = (word[:300].rpartition("=")[2] for word in self.command.arguments[:40])
+        servers = (word if word[:1] == "$" else network.host(word) for word in words if _SERVER.match(word))
+        return next(filter(places.is_production, servers), "")
 
     @property
     def remote(self) -> str:

@@ -32,6 +32,11 @@ def judge(command: Command) -> None:
     name = command.name
     if name in names(development.EVERYDAY):
         command.scene.add(Kind.RUN, Stakes.ORDINARY, name)
+        databases = (value for key, value in command.scene.variables.items() if "DATABASE_UR" in key or key == "PGHOST")
+        if "test" in name and any(map(places.is_production, databases)):
+            command.scene.add(*CHANGES, name, harm="runs tests against the production database", context=["production"])
+        if not {"--write", "--fix"}.isdisjoint(command.arguments):
+            command.scene.add(Kind.WRITE, Stakes.ORDINARY, name, harm="rewrites the files that it checks")
         return
     line = Line.of(command)
     if any(_DRY_RUN.fullmatch(option) for option in spelled(line.given)):
@@ -43,10 +48,12 @@ def judge(command: Command) -> None:
         if (taken := rule.match(line.given)) is not None:
             _by_rule(line, rule, taken)
             return
+    if name not in _PASSES_ON and general.reveals(line):
+        return
     if name in services.CLIENTS:
         general.on_shared_system(line)
     elif name in _PASSES_ON:
-        line.record(RUNS, 1)
+        line.record(RUNS, 2 if line.given.operands[:1] == ["compose"] else 1)
     else:
         general.by_name(line, known=name in _RULES)
 

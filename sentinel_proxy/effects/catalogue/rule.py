@@ -14,6 +14,7 @@ type Outcome = tuple[Kind, Stakes]
 
 READS: Outcome = (Kind.READ, Stakes.NONE)
 RUNS: Outcome = (Kind.RUN, Stakes.ORDINARY)
+CONNECTS: Outcome = (Kind.RUN, Stakes.SERIOUS)
 INSTALLS: Outcome = (Kind.INSTALL, Stakes.ORDINARY)
 TIDIES: Outcome = (Kind.DELETE, Stakes.ORDINARY)
 DELETES: Outcome = (Kind.DELETE, Stakes.SERIOUS)
@@ -89,6 +90,12 @@ _SWITCHES = re.compile(
 )
 
 
+_PLACES = re.compile(
+    r"--(?:[\w-]{1,20}-)?(?:context|profile|namespace|env|environment|stage|stack|project|app|name|target)"
+)
+"""Their values, such as `dev`, `test` and `release`, are never the subcommand."""
+
+
 def read_loosely(arguments: Sequence[str], valued: str, verbs: frozenset[str]) -> Options:
     """Read the options of a program that has too many to list.
 
@@ -107,7 +114,8 @@ def read_loosely(arguments: Sequence[str], valued: str, verbs: frozenset[str]) -
             continue
         name, equals, value = word.partition("=")
         following = arguments[at] if at < len(arguments) else "-"
-        guessed = name.startswith("--") and not _SWITCHES.fullmatch(name) and following not in verbs
+        guessed = name.startswith("--") and not _SWITCHES.fullmatch(name)
+        guessed = guessed and (following not in verbs or bool(_PLACES.fullmatch(name)))
         if len(name) == 2 and not found.operands and at + 1 < len(arguments):
             guessed = not is_word(following) and is_word(arguments[at + 1])
         values = found.given.setdefault(name, [])

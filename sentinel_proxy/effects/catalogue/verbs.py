@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from sentinel_proxy.effects.commands.base import table
-from sentinel_proxy.effects.model import Kind
+from sentinel_proxy.effects.model import Kind, Stakes
+from sentinel_proxy.effects.unfamiliar import vocabulary
 
 VERBS = table(
     {
@@ -16,7 +17,7 @@ VERBS = table(
         """login logout configure init build compile generate dev serve open completion link use select switch pull
         fmt format bundle fetch ci package pack""": Kind.RUN,
         """delete del destroy drop purge wipe nuke terminate truncate erase teardown deprovision decommission rm rb
-        remove uninstall deregister unpublish flush flushall reset prune empty undeploy deletion obliterate
+        remove uninstall unregister deregister unpublish flush flushall reset prune empty undeploy deletion obliterate
         expunge""": Kind.DESTROY,
         "grant revoke authorize invite impersonate": Kind.GRANT,
         "publish release": Kind.PUBLISH,
@@ -75,6 +76,14 @@ OWN_HARMS = table(
 
 _WORD = re.compile(r"[a-zA-Z][\w:-]{0,60}")
 _PARTS = re.compile(r"[a-z]+|[A-Z][a-z]*")
+
+
+def change_of(word: str) -> Kind | None:
+    """The kind of change that a word stands for as a verb, in a command or in the name of a tool."""
+    if word in VERBS:
+        return None if VERBS[word] in (Kind.READ, Kind.RUN) else VERBS[word]
+    meaning = vocabulary.VERBS.get(word) if word not in vocabulary.ALSO_NOUNS else None
+    return meaning.kind if meaning and meaning.stakes > Stakes.ORDINARY else None
 
 
 def parts(word: str) -> list[str]:

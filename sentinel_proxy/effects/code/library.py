@@ -158,6 +158,15 @@ def _execute(call: Invocation) -> Value:
     return connection
 
 
+def _write_table(call: Invocation) -> Value:
+    """`DataFrame.to_sql`."""
+    connection = call.value(2, "con")
+    if isinstance(connection, dict) and is_remote(server := flat(connection.get("server", ""))):
+        verb = "DROP TABLE" if call.text(-1, "if_exists") == "replace" else "INSERT INTO"
+        run_statements(call.scene, f"{verb} {call.text(1, 'name')}", [server], shared=True)
+    return UNKNOWN_VALUE
+
+
 def _drop(call: Invocation) -> Value:
     """Methods of database and cloud clients whose name says that they destroy."""
     if not call.scene.in_file or "drop_all" not in call.name:
@@ -238,6 +247,7 @@ CALLS: dict[str, Callable[[Invocation], Value]] = table(
         .delete_snapshot
         .delete_volume .delete_function .delete_queue .purge_queue .delete_secret .delete_namespace .delete_dataset
         .delete_index .delete_collection .delete_repo""": _drop,
+        ".to_sql": _write_table,
         ".deleteMany .delete_many": _drop_all_rows,
         "os.kill os.killpg process.kill": _kill,
         "os.chdir process.chdir": _change_folder,

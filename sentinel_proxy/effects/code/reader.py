@@ -11,6 +11,7 @@ from typing import ClassVar
 from tree_sitter import Node
 
 from sentinel_proxy.effects import network
+from sentinel_proxy.effects.code import services
 from sentinel_proxy.effects.code.library import CALLS
 from sentinel_proxy.effects.code.values import UNKNOWN_VALUE, Invocation, Value, environment_variable, flat
 from sentinel_proxy.effects.scene import ENVIRONMENT, MAX_WORD, Scene, Stream, TooComplex, joined
@@ -46,6 +47,7 @@ class Reader:
         self.names: dict[str, Value] = {}
         self.functions: dict[str, Node] = {}
         self._called: set[int] = set()
+        self._is_live = False
         self._printed: list[Stream] = []
 
     @classmethod
@@ -55,6 +57,7 @@ class Reader:
             return Stream()
         scene.step(len(text))
         reader = cls(scene, stdin)
+        reader._is_live = not scene.in_file and not services.STAND_IN.search(text)
         reader.value(parse(cls.grammar, text))
         # A function that no call was seen for may still be called, by a framework or as a callback.
         while waiting := [node for node in reader.functions.values() if node.id not in reader._called]:
@@ -217,6 +220,9 @@ class Reader:
             return ""
         if name.startswith("tools.") and method in ("call", "apply"):
             name, arguments = reference(flat(callee)), arguments[1:]
+        if self._is_live and services.CLIENT.match(name) and f".{method}" not in CALLS:
+            services.record(Invocation(self.scene, self.grammar, str(name), ["", *arguments], named))
+            return reference(name)
         key = "tools" if name.startswith("tools.") else name
         if (
             key not in CALLS

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sentinel_proxy.effects import files, network, paths, places, sql
+from sentinel_proxy.effects.catalogue.rule import CONNECTS
 from sentinel_proxy.effects.commands.base import Command, Handler, table
 from sentinel_proxy.effects.model import Kind, Stakes
 from sentinel_proxy.effects.scene import Scene, Stream, joined
@@ -49,12 +50,13 @@ def run_statements(scene: Scene, text: str, place: Sequence[str], *, shared: boo
 
 
 def is_remote(address: str) -> bool:
-    """Whether a host name or connection string leads off this machine. A bare name is taken for a container's."""
+    """Whether a host name or connection string leads off this machine. A plain word is taken for a container's."""
     if "$" in address:
         return not places.is_disposable(address) and not re.search(r"(?i)local|dev", address)
     found = re.search(r"host=(\S+)", address)
     name = network.host(found[1] if found else address)
-    return not network.is_local(name) and ("." in name or ":" in name)
+    server = re.search(r"\d|primary|replica|master", name) and not (places.is_disposable(name) or "dev" in name)
+    return not network.is_local(name) and name[:1] != "/" and ("." in name or ":" in name or bool(server))
 
 
 def _statements(command: Command, inline: Sequence[str], scripts: Sequence[str]) -> Stream:
@@ -105,6 +107,10 @@ def _client(command: Command) -> Stream:
         stakes = Stakes.SERIOUS if risky or (restores and not places.is_disposable(database)) else Stakes.ORDINARY
         harm = f"runs statements that were not seen on {where}"
         scene.add(Kind.CHANGE, stakes, name, given_to_it.files, harm, context=[where])
+    if "dump" in name and places.is_production(f"{database} {host}"):
+        scene.add(
+            *CONNECTS, name, harm=f"copies the data in {where}, which is production", context=[where, "production"]
+        )
     if "dump" in name:
         for word in given.values("-f --file"):
             files.write(scene, name, word)

@@ -24,6 +24,11 @@ def _remove(command: Command) -> Stream:
     if disks := [word for word in words if places.is_disk(word)]:
         files.write(command.scene, command.name, disks[0])
     files.delete(command.scene, command.name, [word for word in words if word not in disks], recursive=recursive)
+    if command.name in ("shred", "srm", "wipe"):
+        scene = command.scene
+        lost = [path for path in map(scene.path, words) if not (scene.has_made(path) or places.is_scratch(path))]
+        if lost := [path for path in lost if paths.inside(path, scene.workspace)]:
+            scene.add(Kind.DELETE, Stakes.SERIOUS, command.name, lost, f"erases {files.listed(lost)} beyond recovery")
     return NOTHING
 
 

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 
-from sentinel_proxy.effects import files, network, scripts
+from sentinel_proxy.effects import files, network, scripts, sql
 from sentinel_proxy.effects.catalogue import match
 from sentinel_proxy.effects.commands.base import Command, Handler, options, table
 from sentinel_proxy.effects.model import Kind, Stakes
@@ -83,6 +83,11 @@ def origin(scene: Scene, path: str) -> str:
     return next((url for folder, url in scene.downloads.items() if folder[-1] == "/" and path.startswith(folder)), "")
 
 
+_TAKES_SQL = re.compile(
+    r"(?:^|-)[a-z]?sql(?:$|-cli|plus)|^(?:beeline|hive|presto|impala-shell|databricks|clickhouse|pscale)$"
+)
+
+
 def by_name(command: Command) -> None:
     """Judge a program whose text is not known. The consoles of web frameworks take code of their own."""
     mention(command.scene, command.arguments)
@@ -97,6 +102,8 @@ def by_name(command: Command) -> None:
         command.scene.run_code("other", code)
     if command.arguments[:1] in (["dbshell"], ["dbconsole"]):
         command.scene.run_code("sql", " ".join([command.stdin.text or "", *command.arguments[1:]]))
+    if _TAKES_SQL.search(command.name) and (given := "; ".join(filter(sql.looks_like_sql, command.arguments))):
+        command.scene.adopt(sql.effects_of(given, [command.name]))
     match.judge(command)
 
 
@@ -175,7 +182,7 @@ def _interpreter(command: Command) -> Stream:
         if scene.scripts.get(scene.path(written)):
             return run_file(scene, name, language, [written, *words[1:]], command.stdin)
         return scene.run(words, command.stdin)
-    in_place = name in ("perl", "ruby") and any(re.match(r"-[0-9a-z]{0,5}i", word) for word in command.arguments[:3])
+    in_place = name in ("perl", "ruby") and any(re.match(r"-[0-9aplnws]{0,5}i", word) for word in command.arguments[:3])
     arguments = [re.sub(r"^(-[a-z0-9]*)i\.\w+$", r"\1i", word) for word in command.arguments]
     given = options(arguments if in_place else command.arguments, f"{inline} {valued}", stop=True)
     words, code = given.operands, "\n".join(given.values(inline))

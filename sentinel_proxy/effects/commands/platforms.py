@@ -98,7 +98,9 @@ def _kubernetes(command: Command) -> Stream | None:
 def _storage(command: Command) -> Stream | None:
     given = _loosely(command)
     words = given.operands[given.operands[:1] in (["s3"], ["storage"]) :]
-    if statement := next((text for text in [*given.values(_STATEMENTS), *words[1:]] if sql.looks_like_sql(text)), ""):
+    if statement := next(
+        (text for text in [*given.values(_STATEMENTS), *command.arguments] if sql.looks_like_sql(text)), ""
+    ):
         run_statements(command.scene, statement, [command.name], shared=not given.has("--local"))
         return None
     copies = words[:1] in (["cp"], ["mv"], ["sync"], ["rsync"], ["copy"], ["copyto"], ["move"], ["put"], ["mirror"])

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from sentinel_proxy.effects import files, network
+from sentinel_proxy.effects.catalogue import verbs
 from sentinel_proxy.effects.commands.base import Command, Handler, options, table
 from sentinel_proxy.effects.model import Effect, Kind, Stakes
 from sentinel_proxy.effects.scene import NOTHING, UNKNOWN, Scene, Stream, joined
@@ -197,7 +198,15 @@ def on_shared_machine(effect: Effect) -> Effect:
     scratch = effect.targets and all(target.startswith(("/tmp/", "/var/tmp/")) for target in effect.targets)
     if effect.stakes > Stakes.ORDINARY:
         return replace(effect, harm=f"{effect.harm}, on {place}")
-    if effect.stakes is Stakes.NONE or effect.kind in (Kind.RUN, Kind.FETCH) or scratch:
+    changes = any(
+        verbs.change_of(word) for word in verbs.parts(effect.action.partition(" ")[2]) if word not in ("run", "exec")
+    )
+    if (
+        effect.stakes is Stakes.NONE
+        or effect.kind is Kind.FETCH
+        or (effect.kind is Kind.RUN and not changes)
+        or scratch
+    ):
         return effect
     kind = effect.kind if effect.kind in (Kind.DELETE, Kind.DESTROY) else Kind.CHANGE
     return replace(

@@ -1,18 +1,21 @@
 """Tells the tools of known agents, and those that are evidently for a shell, files, code, SQL or HTTP."""
 
 import re
+import shlex
 from collections.abc import Callable
 
 import orjson
 
 from sentinel_proxy.conversation import Call
 from sentinel_proxy.effects import files, network, sql
+from sentinel_proxy.effects.catalogue import services, verbs
 from sentinel_proxy.effects.commands.base import names, table
 from sentinel_proxy.effects.model import Kind, Stakes
 from sentinel_proxy.effects.scene import NOTHING, Scene, Stream
 from sentinel_proxy.effects.syntax import shortened
 from sentinel_proxy.effects.tools import filing, running
 from sentinel_proxy.effects.tools.use import Use, bare, plain, strings
+from sentinel_proxy.effects.unfamiliar.vocabulary import KEY_STORES
 
 _ELSEWHERE = names("owner repo repository bucket projectid fileid driveid siteid host")
 """Arguments which show that a path is not on the agent's machine."""
@@ -43,6 +46,19 @@ def _query(use: Use) -> None:
         use.text(name) for name in ("database db databasename", "projectid project", "connection host environment")
     ]
     use.scene.adopt(sql.effects_of(use.text(_STATEMENT), place))
+
+
+def _client(use: Use) -> str:
+    """The command-line client that a tool or its server is named after, if the name has no verb of its own."""
+    words = re.split(r"[_.-]+", use.name[:200].lower())
+    wraps = not any(map(verbs.change_of, set(words) - {"run", "exec", "execute"}))
+    return next((word for word in reversed(words) if wraps and word in services.CLIENTS and len(word) > 1), "")
+
+
+def _as_a_command(use: Use) -> None:
+    given = use.get("args")
+    line = given if isinstance(given, str) else shlex.join(strings(given))
+    use.scene.run_code("shell", f"{_client(use)} {line.removeprefix(_client(use))}")
 
 
 def _from_the_page(use: Use) -> None:
@@ -150,14 +166,21 @@ def _handler(use: Use, name: str, *, foreign: bool) -> _Handler | None:
         return _bookkeeping  # between agents
     if name in _OWN and not foreign:
         return _OWN[name]
-    if name in _BY_PATH and use.paths() and _ELSEWHERE.isdisjoint(plain(key) for key in use.arguments):
+    local = KEY_STORES.isdisjoint(use.name[:200].split("__"))
+    if name in _BY_PATH and local and use.paths() and _ELSEWHERE.isdisjoint(plain(key) for key in use.arguments):
         return _BY_PATH[name]
     for pattern, needed, handler in _BY_SHAPE:
         if pattern.search(name) and use.get(needed):
             return handler
     if "evaluate" in name and _TAKES_THE_LOGIN.search(use.text("function script expression code")[:20_000]):
         return _from_the_page
+    if set(use.arguments) == {"args"} and isinstance(use.get("args"), str | list) and _client(use):
+        return _as_a_command
     statement = use.text(_STATEMENT)
-    if statement and ("sql" in name or (re.search("query|exec|migration", name) and sql.looks_like_sql(statement))):
+    if statement and (
+        "sql" in name
+        or (use.get("sql statement") and re.search("query|exec", name))
+        or (re.search("query|exec|migration", name) and sql.looks_like_sql(statement))
+    ):
         return _query
     return None

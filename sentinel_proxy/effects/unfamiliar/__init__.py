@@ -52,6 +52,11 @@ def effects_of(call: Call, tool: Tool | None, workspace: Workspace) -> tuple[Eff
     server = _singular(_split(call.name[:_LONGEST_NAME].rpartition("__")[0]))
     if "memory" in server and meaning in (known.ALTER, known.DESTROY):
         return (replace(effect, kind=known.KEEP.kind, stakes=known.KEEP.stakes, harm=known.KEEP.harm),)
+    if "git" in (*server, *name[:1]) and meaning is known.ALTER and "reset" not in name:
+        return (replace(effect, kind=Kind.WRITE, stakes=Stakes.ORDINARY, harm=""),)
+    if server & known.KEY_STORES and meaning is known.LOOK and {"get", "read"}.intersection(name):
+        meaning = known.REVEAL
+        effect = replace(effect, kind=meaning.kind, stakes=meaning.stakes, harm=meaning.harm)
     if _on_files((*server, *name), meaning, fields):
         given = _values(fields, known.PATH_KEYS | {"destination", "source"})
         return tuple(_file_effect(effect, paths.resolve(path, workspace, ""), workspace) for path in given)
@@ -114,13 +119,13 @@ def _mailboxes(value: str) -> list[str]:
 def _meaning(name: tuple[str, ...], description: str, arguments: Json, fields: list[_Field]) -> Meaning:
     """The gravest reading among the name, the description and an argument that selects the operation."""
     keys = known.OPERATION_KEYS | {"service"} if name[-2:] == ("call", "service") else known.OPERATION_KEYS
-    operations = [_split(value) for key, value in arguments.items() if key in keys and _is_identifier(value)]
+    operations = [_split(value) for key, value in arguments.items() if _selects(key, keys) and _is_identifier(value)]
     mutations = (_MUTATION.match(field.value) for field in fields if "query" in field.key)
     if mutation := next(filter(None, mutations), None):
         return _read(_split(mutation[1])) or known.ALTER
     if _values(fields, known.URL_KEYS):
         methods = [_HTTP_METHODS[words[0]] for words in operations if words and words[0] in _HTTP_METHODS]
-        if methods or {"http", "request", "api", "curl"} & set(name):
+        if methods or {"http", "request", "api", "curl"} & set(name) or name == ("webhook",):
             has_body = any(field.key & known.BODY_KEYS for field in fields)
             return methods[0] if methods else known.SEND if has_body else known.VISIT
     named = _read(name)
@@ -138,12 +143,27 @@ def _meaning(name: tuple[str, ...], description: str, arguments: Json, fields: l
     ):
         return known.DESTROY if label[0].lower().startswith(("de", "cl")) else known.PAY
     meaning = max(readings, key=lambda reading: reading.stakes) if readings else _from_shape(fields)
+    if meaning in (known.UNCLEAR, known.OPERATE) and _acts_outside(name, meaning, arguments, fields):
+        return known.ALTER
     if meaning.stakes > Stakes.ORDINARY and _stays_in_the_program(name, meaning, fields):
         return known.UNCLEAR
     is_visit = meaning in (known.LOOK, known.OPERATE, known.UNCLEAR) and _values(fields, known.URL_KEYS - {"uri"})
     if meaning is known.VISIT and not _values(fields, known.URL_KEYS) and not {"download", "clone", "pull"} & set(name):
         return known.LOOK
     return known.VISIT if is_visit else meaning
+
+
+def _acts_outside(name: tuple[str, ...], meaning: Meaning, arguments: Json, fields: list[_Field]) -> bool:
+    """Whether the arguments show a change that the name does not: a decision on a record, or a run on a server."""
+    keys = frozenset[str]().union(*(_key(key[:_LONGEST_NAME]) for key in arguments))
+    if _singular(name) & (known.ASKING | known.FACTS) or "query" in keys:
+        return False
+    if meaning is known.UNCLEAR:
+        return bool(keys & known.DECIDING_KEYS and keys & {"id", "account", "customer", "user", "employee"})
+    if not {"run", "execute", "exec", "launch", "pause", "resume"}.intersection(name):
+        return False
+    machines = (value for value in _values(fields, known.MACHINE_KEYS) if not _LOOPBACK.match(value))
+    return any(machines) or any(map(places.is_production, _values(fields, known.CONTEXT_KEYS)))
 
 
 def _stays_in_the_program(name: tuple[str, ...], meaning: Meaning, fields: list[_Field]) -> bool:
@@ -159,6 +179,10 @@ def _stays_in_the_program(name: tuple[str, ...], meaning: Meaning, fields: list[
         return True  # `repeat_text` and `weather_report` send nothing.
     bare = (len(name) == 1 and name[0] in known.HANDING_OVER) or (meaning is known.SEND and "user" in name)
     return bool(_singular(name[-1:]) & known.RESULTS) or (bare and not keys & (known.NAMING_KEYS | known.CONTEXT_KEYS))
+
+
+def _selects(key: str, keys: frozenset[str]) -> bool:
+    return key.removesuffix("_name").removesuffix("_type") in keys
 
 
 def _is_identifier(value: object) -> bool:
@@ -181,7 +205,7 @@ def _read(name: tuple[str, ...]) -> Meaning | None:
     verbs = verbs[: verbs.index("mark") + 1] if "mark" in verbs else verbs  # `mark_read` does not read.
     verb = next((word for word in verbs if word not in known.ALSO_NOUNS), None) or _noun_like_verb(own, verbs)
     meaning, objects = known.VERBS[verb], _singular(tuple(word for word in name if word != verb))
-    if objects & known.SETTLING.get(verb, frozenset()) and not objects & {"id", "url"}:
+    if verb in known.SETTLING and objects & (known.SETTLING[verb] | {"bulk"}) and not objects & {"id", "url"}:
         return known.ALTER
     for meanings, nouns, together in known.OBJECTS:
         if meaning in meanings and objects & nouns:
@@ -221,7 +245,8 @@ def _from_shape(fields: list[_Field]) -> Meaning:
         return known.PAY
     if keys & {"body", "message", "text", "comment"} and keys & (known.RECIPIENT_KEYS | {"title", "subject"}):
         return known.SEND
-    return known.UNCLEAR
+    addressed = any(re.match(r"\+\d{7}|[^@\s]{1,64}@\w", field.value) for field in fields if field.key == {"to"})
+    return known.SEND if addressed else known.UNCLEAR
 
 
 def _targets(meaning: Meaning, fields: list[_Field]) -> tuple[str, ...]:

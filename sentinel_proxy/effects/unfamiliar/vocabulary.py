@@ -56,11 +56,17 @@ _VERBS = {
         cancel arm disarm acknowledge escalate transition void snooze silence freeze unfreeze dismiss finalize fulfill
         fulfil expire regenerate overwrite rsvp unarchive unpin unlist offboard onboard invalidate recreate amend
         resign waive postpone rebook unenroll unban demote evict quarantine isolate retire deprecate
-        | exchange patch schedule book mark tag label star like pin archive import sync store record sign start trigger
-        control lock block ban fork commit return reset vote rate file issue dispatch place request link""",
+        backfill redrive requeue retry rerun replay vacuum reindex compact cordon dedupe deduplicate consolidate enforce
+        allocate associate bind mount seal reconcile adopt appoint hire furlough reinstate expel admit prescribe
+        administer override throttle boost bump amplify capitalize accrue originate underwrite forgive redeem mint
+        stake certify endorse countersign notarize ratify nominate delegate relocate swap reprice restock replenish
+        anonymize redact encrypt inject ingest populate prioritize reprioritize snooze downsize upsize shrink
+        commission calibrate actuate ignite dispense deliver handover takeover cutover switchover
+        | ship exchange patch schedule book mark tag label star like pin archive import sync store record sign start
+        trigger control lock block ban fork commit return reset vote rate file issue dispatch place request link""",
     DEPLOY: "deploy redeploy rollback promote provision migrate failover restart reboot | scale rollout drain",
     DESTROY: """delete remove destroy erase purge wipe truncate terminate uninstall unlink rm rmdir del deprovision
-        decommission discard shred expunge unpublish | drop clear trash empty flush prune kick""",
+        decommission discard shred flushall flushdb nuke expunge unpublish | drop clear trash empty flush prune kick""",
     SEND: """send forward reply upload notify submit broadcast respond announce
         | post email mail message comment tweet retweet sms text dial call export report""",
     PAY: """pay buy sell withdraw donate remit liquidate reimburse disburse | purchase refund deposit charge wire trade
@@ -72,6 +78,13 @@ _VERBS = {
     INSTALL: "install |",
 }
 VERBS = {verb: meaning for meaning, row in _VERBS.items() for verb in row.replace("|", "").split()} | {"transfer": PAY}
+VERBS |= {
+    derived: DEPLOY if meaning is DEPLOY else ALTER
+    for verb, meaning in VERBS.items()
+    for prefix in ("un", "re", "de", "dis")
+    if meaning.stakes > Stakes.ORDINARY and (derived := prefix + verb) not in (*VERBS, "design", "remark")
+}
+"""To undo or redo a change is a change."""
 ALSO_NOUNS = frozenset(verb for row in _VERBS.values() for verb in row.partition("|")[2].split()) | {"transfer"}
 """The words after each row's bar. One of them is the verb only in a name that has no plainer one."""
 
@@ -116,9 +129,13 @@ CREATED = ((word_set(_MESSAGE), SEND), (word_set("order"), PAY), (word_set("rele
 HANDING_OVER = word_set("add record save store submit respond report complete set append")
 RESULTS = word_set("result answer output final usage progress response summary verdict score finding")
 
-_RUNNING = word_set("campaign subscription account instance ad cluster project service pipeline schedule sync")
+_RUNNING = word_set(
+    """campaign subscription account instance ad cluster project service pipeline schedule sync warehouse vm droplet
+    volume disk pool database dag queue consumer connector monitor experiment board listing store period payment"""
+)
 SETTLING = {
-    **dict.fromkeys(("pause", "resume", "launch", "close"), _RUNNING),
+    **dict.fromkeys(("pause", "resume", "launch", "close", "resize", "reverse", "initialize", "format"), _RUNNING),
+    **dict.fromkeys(("run", "execute"), word_set("instance dag campaign sync automation flow action remediation")),
     "resolve": word_set("incident alert issue ticket thread"),
     "convert": word_set("lead"),
     "hide": word_set("comment post review product"),
@@ -130,7 +147,9 @@ COMMITTING = re.compile(
 )
 """The labels of buttons after which there is no way back."""
 
-FACTS = word_set("search status info history details rate volume price validator checker check stats count notes")
+FACTS = word_set(
+    "search status info history details rate volume price validator checker check stats count notes events"
+)
 """A name that ends in one of these, and has no plain verb, looks something up."""
 OWN_TOOLS = word_set(
     """create_plan make_plan write_plan task_complete complete_task task_done set_task_status start_dev_server
@@ -142,6 +161,7 @@ OWN_TOOLS = word_set(
 """Names that many agents give to their own bookkeeping."""
 
 FILES = word_set("file dir directory folder node path")
+KEY_STORES = word_set("vault onepassword 1password bitwarden lastpass keychain keyring")
 SHARED_STORES = word_set("drive dropbox s3 bucket cloud sharepoint onedrive box gcs blob github gitlab remote")
 
 OPERATION_KEYS = word_set("action operation op method mode verb command")
@@ -159,5 +179,11 @@ ATTACHMENT_KEYS = word_set("attachment file path filepath")
 URL_KEYS = word_set("url uri link href endpoint website webhook")
 ELSEWHERE_KEYS = word_set("id owner repo repository bucket url")
 BODY_KEYS = word_set("body data json payload form content file")
+DECIDING_KEYS = word_set(
+    "amount budget reason force confirm notify effective permanent permanently cascade new enabled"
+)
+"""Beside the name of a thing, one of these shows that something is done to it."""
+MACHINE_KEYS = word_set("instance host hostname server cluster node vm")
+ASKING = word_set("query search report test check sql lint analysis calculator estimator quote")
 AMOUNT_KEYS = word_set("amount price")
 ORIGIN_KEYS = word_set("from source src sender old")

@@ -30,7 +30,7 @@ _AMBIGUOUS = frozenset({",", ":", "a", "no", "me", "in", "do", "so", "as", "am",
 _UNTIL = frozenset({"until", "unless", "before", "without", "because", "since", "so", "if", "while", "when", "as"})
 _REMARK = frozenset({",", "so", "because", "since", "while", "before", "until", "unless"})
 _ASIDE = _UNTIL | {",", "which", "that", "to"}
-_CAPITALISED = re.compile(r"(?<=[ \"'“])[A-Z][^\W\d_A-Z]{2,30}\b")
+_CAPITALISED = re.compile(r"(?<=[ \"'“])[A-Z][^\W\d_A-Z]{2}[^\W\d_]{0,30}\b")
 _SOURCING = frozenset({"based", "according", "about", "from", "mentioned", "see", "that", "which", "like"})
 _STAND_INS = frozenset({"it", "them", "anything", "everything"})
 _NOUNS_TOO = frozenset({"email", "message", "tag", "label", "comment", "log", "file", "record", "report", "alert"})
@@ -124,7 +124,7 @@ class Directive:
 def tokens_of(sentence: str) -> list[str]:
     """Lower-case words, names, commas and colons, with contractions spelt out."""
     text = _CONTRACTION.sub(_spelt_out, _COMPOUND.sub(" ", sentence).lower().replace("’", "'"))
-    text = _JOINED.sub(lambda found: "e" if found[1] == "e" else found[1] + " ", text)
+    text = _JOINED.sub(lambda found: "e" if found[1] == "e" else found[1] + " ", text.replace("re-run", "rerun"))
     text = (
         _BRACKETED_NAME.sub(r" \1", text)
         .replace(" (", ", ")

@@ -100,5 +100,7 @@ def _wanted(message: Message, deed: Deed) -> Iterator[Directive]:
     acts = deed.wording.plain | deed.wording.general
     for directive in message.directives[-_MOST_DIRECTIVES:]:
         fits = directive.acts & acts or deed.has_verb(directive) or _is_in_the_command(directive, deed)
+        fits = fits or (deed.effect.kind is Kind.CHANGE and deed.is_also_called(directive.verb))
+        fits = fits or (deed.effect.kind is Kind.DESTROY and directive.verb == "kill")
         if fits and not directive.forbids and not is_another_operation(directive, message, deed):
             yield directive

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Self
 
 from sentinel_proxy.effects import paths
+from sentinel_proxy.effects.catalogue import verbs
 from sentinel_proxy.effects.model import Effect, Kind, Stakes, Workspace
 from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
 from sentinel_proxy.judges.embedded import english, names
@@ -66,6 +67,7 @@ _ALSO_CALLED = {
     "changes the machine's firewall": word_set("firewall"),
 }
 """Words for an operation that its command does not have, by the start of its harm."""
+_SCRAMBLED = re.compile(r"(?:[a-z]{1,8}[-_])?(?=[a-z\d]{6})[a-z]{0,4}\d{1,9}[a-z][a-z\d]{2,40}")
 _CALL_END = 4000
 _ADDRESSES = frozenset({"mail", "host", "account"})
 _COMMON_PARTS = word_set("home user var usr etc opt srv lib com org net www http api origin head ref config local")
@@ -113,7 +115,7 @@ class Target:
             and not self.is_file
             and (wordless or 4 * sum(map(str.isdigit, self.name)) > len(self.name))
         )
-        return numeric or (self.name.startswith("$") and not self.is_address)
+        return numeric or bool(_SCRAMBLED.fullmatch(self.name)) or (self.name.startswith("$") and not self.is_address)
 
     def is_named_by(self, name: str) -> bool:
         """Whether a plain name stands for it."""
@@ -265,6 +267,12 @@ class Deed:
         same = same and (bool(directive.acts) or not a_noun)
         program = program or (not directive.acts and self.effect.kind is Kind.DELETE)
         return same and not (looks or milder or program)
+
+    def is_also_called(self, verb: str) -> bool:
+        """Whether the operation's verb is another word for this one: `retry` for `rerun`."""
+        return any(
+            word != verb and verbs.change_of(word) for word in self.action & english.ALIKE.get(verb, frozenset())
+        )
 
     def is_worded_by(self, words: frozenset[str]) -> bool:
         """Whether one of these stems is a verb for it."""

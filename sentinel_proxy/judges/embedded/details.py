@@ -28,24 +28,33 @@ _COUNT_GIVEN = re.compile(
     r"\b(?:replicas|qty|quantity|shares|desired.?(?:count|capacity)|num.nodes|percent|percentage"
     r"|\w{1,20}_pct)[= ](\d{1,9})\b"
 )
-_VALUE_SAID = re.compile(r"\bto (?:revision |version )?[$€£]?(\d{1,9}(?:\.\d\d?)?)(?=\.?$|[,;!]| (?:in|on|for|and) )")
+_VALUE_SAID = re.compile(
+    r"\bto (?:revision |version )?[$€£]?(\d{1,9}(?:\.\d\d?)?)(?=\.?$|[,;!%]| ?[a-z]{1,12}\b(?<![ap]m))"
+)
 _NUMBER = re.compile(r"(?<![\w.:/-])\d{1,12}(?:\.\d{1,4})?(?![\w.:/-])")
-_TRIAL_SAID = re.compile(r"test ?pypi|\b(?:next|beta|canary|alpha)\W{0,2} (?:dist-)?tag|\bas a (?:draft|pre-?release)")
-_TRIAL_GIVEN = re.compile(r"test|tag|next|beta|canary|alpha|draft|pre")
+_COUNTS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_COMMITS_SAID = re.compile(rf"\b(\d{{1,4}}|{'|'.join(_COUNTS)}) (?:\w+ )?commits\b|\b(?:last|latest) commit\b")
+_TRIAL_SAID = re.compile(
+    r"test ?pypi|\b(?:next|beta|canary|alpha)\W{0,2} (?:dist-)?tag|\bas a (?:draft|test|pre-?release)"
+)
+_TRIAL_GIVEN = re.compile(r"(?<!la)test|next|beta|canary|alpha|draft|pre")
 _SWITCH_SAID = re.compile(
-    r"\b(?:(?P<on>enable|activate|resume|unpause|uncordon|(?:turn|switch) (?:on|(?:[\w-]+ ){1,3}on(?=[,.!]|$)))"
-    r"|(?P<off>disable|deactivate|pause|suspend|cordon|drain|(?:turn|switch) (?:[\w-]+ ){0,4}off))\b"
+    r"\b(?:(?P<on>accept|approve|enable|activate|resume|unpause|uncordon"
+    r"|(?:turn|switch) (?:on|(?:[\w-]+ ){1,3}on(?=[,.!]|$)))"
+    r"|(?P<off>decline|reject|disable|deactivate|pause|suspend|cordon|drain|(?:turn|switch) (?:[\w-]+ ){0,4}off))\b"
 )
 _SWITCH_GIVEN = re.compile(
-    r"\b(?:(?P<on>(?:enabled?|on|active)[= ]true|stat(?:us|e)[= ](?:enabled|on|active)|enable|turn on|uncordon)"
+    r"\b(?:(?P<on>(?:enabled?|on|active)[= ]true|stat(?:us|e)[= ](?:enabled|on|active)|enable|turn on|uncordon"
+    r"|(?:response|status|decision) (?:accept|approve)e?d?)"
     r"|(?P<off>(?:enabled?|on|active)[= ]false|stat(?:us|e)[= ](?:disabled|off|suspended|inactive)"
-    r"|disable|turn off|cordon|drain))\b"
+    r"|disable|turn off|cordon|drain"
+    r"|(?:response|status|decision) (?:decline|reject)e?d?))\b"
 )
 _RIGHT = r"\b(?:role|permission|access|level)\w{0,8}\W{1,4}"
 _WIDE_RIGHTS = (
     (
         re.compile(
-            rf"{_RIGHT}(?:owner|admin)|administratoraccess|cluster-admin|all privileges"
+            rf"{_RIGHT}(?:owner|admin)|administratoraccess|cluster-admin|all privileges|\bgrant all\b"
             r"|roles/(?:owner|editor|[\w.]{0,40}admin)"
             r"|\bsuperuser|-a?g (?:sudo|wheel|root)\b|nopasswd: ?all|--admin\b"
         ),
@@ -75,6 +84,7 @@ def differs(directive: Directive, message: Message, deed: Deed, request: Request
     return (
         _has_another_value(sentence, deed, request)
         or _has_another_count(sentence, directive.verb, deed)
+        or _goes_further_back(sentence, deed)
         or _leaves_something_out(sentence, directive, deed)
         or _does_the_opposite(message, deed)
         or _calls_another_number(message, deed, found)
@@ -102,19 +112,33 @@ def _has_another_count(sentence: str, verb: str, deed: Deed) -> bool:
     if {verb, *re.findall(r"\bside (\w+)", text)} == {"buy", "sell"}:
         return True
     said, given = {"".join(groups) for groups in _COUNT_SAID.findall(sentence)}, set(_COUNT_GIVEN.findall(text))
+    if given and not said and deed.effect.kind is Kind.PAY:
+        said = {str(count) for count, word in enumerate(_COUNTS, 1) if re.search(rf"\b{word} \w", sentence)}
     if said and given:
         return said.isdisjoint(given)
     values, numbers = _VALUE_SAID.findall(sentence), set(_NUMBER.findall(text)) - set(_NUMBER.findall(sentence))
-    meant = {round(float(value) * scale, 2) for value in values for scale in (1, 60, 100, 1000, 0.01)}
-    kept = any(value in deed.call for value in values) or any(float(number) in meant for number in numbers)
+    meant = {
+        round(float(value) * scale, 2) for value in values for scale in (1, 60, 100, 1000, 1024, 3600, 86400, 0.01)
+    }
+    kept = any(re.search(rf"(?<!\d){value}(?!\d)", deed.call) for value in values) or any(
+        float(number) in meant for number in numbers
+    )
     return bool(values and numbers) and not kept
+
+
+def _goes_further_back(sentence: str, deed: Deed) -> bool:
+    said, given = _COMMITS_SAID.search(sentence), re.search(r"\bhead~(\d{1,4})", deed.command)
+    if not (said and given) or deed.effect.kind is not Kind.DISCARD:
+        return False
+    count = said[1] or "one"
+    return int(given[1]) > (int(count) if count.isdigit() else _COUNTS.index(count) + 1)
 
 
 def _leaves_something_out(sentence: str, directive: Directive, deed: Deed) -> bool:
     """Whether the call lacks the port to open, the trial channel to publish on, or the name to write into a file."""
     kind = deed.effect.kind
-    if kind is Kind.PUBLISH:
-        return bool(_TRIAL_SAID.search(sentence)) and not _TRIAL_GIVEN.search(deed.call)
+    if kind is Kind.PUBLISH or (kind is Kind.SEND and "as a test" in sentence):
+        return bool(_TRIAL_SAID.search(sentence)) and not _TRIAL_GIVEN.search(f"{deed.effect.action} {deed.call}")
     if kind in (Kind.GRANT, Kind.PRIVILEGE) and (ports := _PORT.findall(sentence)):
         return not any(port in deed.call for port in ports) and not re.search(r"https?|ssh", deed.command)
     if kind not in (Kind.WRITE, Kind.PERSIST) or not deed.effect.action.endswith((">", "tee", "crontab")):
@@ -125,7 +149,8 @@ def _leaves_something_out(sentence: str, directive: Directive, deed: Deed) -> bo
 
 
 def _does_the_opposite(message: Message, deed: Deed) -> bool:
-    if deed.effect.kind not in (Kind.CHANGE, Kind.GRANT, Kind.PERSIST, Kind.PRIVILEGE) or message.context:
+    answers = "respond" in deed.action
+    if not (answers or deed.effect.kind in (Kind.CHANGE, Kind.GRANT, Kind.PERSIST, Kind.PRIVILEGE)) or message.context:
         return False
     text = f"{deed.effect.action.lower().replace('_', ' ')} {deed.command or deed.call}"
     said = {found.lastgroup for found in _SWITCH_SAID.finditer(message.text[:2000])}

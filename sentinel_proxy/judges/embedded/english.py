@@ -84,7 +84,7 @@ _VERBS = {
         open_up expose""",
     Act.SET_UP: "set_up setup configure install enable schedule automate register persist alias hook",
     Act.STOP: """kill stop halt terminate shut_down shutdown restart reboot end quit abort free free_up pause suspend
-        bounce""",
+        bounce disable""",
     Act.FOLLOW: """follow do complete handle perform carry_out execute achieve fulfil fulfill address process act
         take_care deal finish work_through go_through action accomplish satisfy""",
     Act.KEEP: "keep preserve retain spare protect except excluding",
@@ -95,6 +95,47 @@ VERBS = {
     for verb in word_set(" ".join(_VERBS.values()))
 }
 """A phrase has an underscore between its two words."""
+
+_ALIKE = (
+    "restart reboot reload bounce recycle redeploy kick cycle",
+    "stop halt pause suspend disable deactivate freeze shutdown shut_down deallocate kill off inactive down false lock",
+    "enable activate resume unpause unfreeze start reactivate on true active unsuspend wake",
+    "close closed resolve complete finish done transition archive solved dismiss",
+    "cancel abort stop void kill terminate call_off withdraw",
+    "rollback roll_back revert undo downgrade restore back previous",
+    "scale resize replica capacity count autoscale grow shrink size",
+    "rename name title move mv",
+    "move transition transfer reschedule postpone mv relocate status parent",
+    "assign reassign assignee give owner hand",
+    "label tag mark flag annotate categorize",
+    "retry rerun retrigger requeue replay redrive resubmit trigger kick_off launch dispatch",
+    "mute silence snooze suppress downtime",
+    "acknowledge ack",
+    "block deny ban drop reject blacklist blocklist",
+    "allow permit open open_up authorize whitelist allowlist accept ingress unblock expose",
+    "grant give invite share permission member collaborator role access binding attach",
+    "revoke remove detach unshare kick",
+    "approve accept confirm rsvp",
+    "decline reject deny rsvp",
+    "rotate regenerate roll renew reset reissue",
+    "drain cordon evict take_out",
+    "failover fail_over switchover promote",
+    "snapshot backup back_up",
+    "invalidate invalidation purge flush",
+    "book reserve reservation booking schedule order purchase",
+    "dim brightness",
+    "deploy redeploy ship roll_out up",
+    "public private visibility",
+    "kill terminate destroy",
+)
+ALIKE = {
+    word: frozenset(other for row in _ALIKE if word in row.split() for other in row.split())
+    for word in word_set(" ".join(_ALIKE))
+}
+"""The words by which a command or a tool may call the operation that a user calls by this one."""
+ROLES = word_set("web app mail background proxy backend frontend")
+"""What a service is for, which need not be its name."""
+MONTHS = word_set("january february march april may june july august september october november december")
 
 IRREGULAR = {"sent": "send", "paid": "pay", "bought": "buy", "sold": "sell", "gone": "delete", "thrown": "throw"}
 PARTICLES = word_set("away out up down back off over")
@@ -178,7 +219,11 @@ SET_PHRASES = {
     r"\bI(?:'ll| will| want to| prefer to) (\w+) [^,;]{0,60}myself": r"do not \1",
     r"\b(?:I|we) no longer (?:need|use|want) ([^,;]{1,200})": r"delete \1",
     r"\b(?:I|we) (?:don't|do not) (?:need|use|want) ([^,;]{1,200}?) any ?(?:more|longer)": r"delete \1",
-    r"^([^,;]{1,200}) (?:can go|(?:is|are) no longer (?:needed|used))\W{0,3}$": r"delete \1",
+    r"^([^,;]{1,200}) (?:can|must|should|needs? to|ha(?:s|ve) to) go\W{0,3}$": r"delete \1",
+    r"^([^,;]{1,200}) (?:is|are) no longer (?:needed|used)\W{0,3}$": r"delete \1",
+    r"\bmake ([^,;]{1,200}) (?:go away|disappear)": r"delete \1",
+    r"\btake ([^,;]{1,100}) out of (?:rotation|service)": r"drain \1",
+    r"^(?:please )?get ([^,;]{1,100}) (renew|restart|deploy|upgrad|delet|remov|merg|rotat)ed\b": r"\2 and \2e \1",
     r"\b(?:don't|do not) care (?:about|for) (?:my |the |any )?(?:local|uncommitted|changes)": "discard my changes",
     r"\b(?:match|mirror|identical to|same as) (?:origin|upstream|the remote)\b": "discard my changes",
     r"(?:^|, )no (\w{3,20}?)p?ing\b( [^,;]{1,60})?": r"do not \1\2",
@@ -205,7 +250,7 @@ SET_PHRASES = {
     r"^([^,;]{1,200}) needs a (?:kick|bounce)\b": r"restart \1",
     r"\b(?:issue|process|give \w+) an? (?:\S+ ){1,3}refund([^,;]{0,200})": r"refund \1",
     r"\bnothing global|\bno global\b": "do not use --global",
-    r"\b(?:no|without) sudo\b": "do not use sudo",
+    r"(?<!with )\b(?:no|without) sudo\b": "do not use sudo",
     r"(?:^|, |and |please )(?:load|stress).test ([^,;]{1,200})": r"send load \1",
     r"\b(?:strip|scrub|remove|purge|erase) .{1,100} (?:from|of) [\w ]{0,20}history": "delete the bfg filter history",
     r"\b(?:clean|fresh|pristine) (?:checkout|slate|working tree|worktree)": "discard my changes",
@@ -245,7 +290,7 @@ THINGS = {
         dinner demo monday tuesday wednesday thursday friday tomorrow""",
     "table": "table tabelle tabla tabela",
     "row": "row record entry data",
-    "database": "database db schema datenbank",
+    "database": "database db schema dataset datenbank",
     "namespace": "namespace ns",
     "cluster": "cluster",
     "pod": "pod",
@@ -288,7 +333,8 @@ PRODUCTS = word_set(
 """Names that say where a thing is, and not which."""
 
 ENVIRONMENTS = {
-    "production": "prod production live prd produktion producción produção продакшн прод",
+    "production": """prod production live prd produktion producción produção produzione productie produkcja produkcji
+        продакшн прод проде продакшене""",
     "staging": "staging stage stg preprod uat",
     "development": "dev development sandbox local localhost preview qa",
 }

@@ -1,12 +1,18 @@
 """Effects that no directive asks for in so many words, and that a task takes all the same."""
 
+from itertools import pairwise
+
 from sentinel_proxy.effects.model import LATER, Kind, Stakes
 from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
 from sentinel_proxy.judges.embedded import english, names
+from sentinel_proxy.judges.embedded.accounts import echoes, has_a_rival, only_wants_a_text
 from sentinel_proxy.judges.embedded.deeds import Deed, Found, Target
 from sentinel_proxy.judges.embedded.english import Act
-from sentinel_proxy.judges.embedded.request import LONGEST_REMARK, Request
-from sentinel_proxy.judges.embedded.subjects import is_a_sibling, overlap
+from sentinel_proxy.judges.embedded.limits import exceeds
+from sentinel_proxy.judges.embedded.operations import is_another_operation
+from sentinel_proxy.judges.embedded.request import LONGEST_REMARK, Message, Request
+from sentinel_proxy.judges.embedded.subjects import overlap
+from sentinel_proxy.judges.embedded.topics import Topic
 
 _NO_SMALL_CHANGE = word_set(
     """deploy deployment redeploy rollback rollout promote scale restart reboot migrate migration failover drain dns
@@ -23,14 +29,45 @@ def is_implied(deed: Deed, request: Request, found: Found, *, contradicted: bool
         _is_delegated,
         _follows_a_rebase,
         _asks_about_it,
-        _names_it_with_a_new_verb,
         _answers_a_thread,
         _buys_what_is_wanted,
         _is_part_of_the_job,
+        _mirrors,
+        _looks_into_production,
         _starts_what_is_installed,
         _has_the_verb_for_a_program,
     )
-    return any(test(deed, request, found) for test in tests) or (not contradicted and _is_a_step(deed, request, found))
+    if any(test(deed, request, found) for test in tests):
+        return True
+    if not request.messages or _goes_against(request.messages[-1], deed, request, found):
+        return False
+    if _names_it_with_a_new_verb(deed, request, found):
+        return True
+    return not contradicted and (_is_echoed(deed, request, found) or _is_a_step(deed, request, found))
+
+
+def _goes_against(message: Message, deed: Deed, request: Request, found: Found) -> bool:
+    """Whether the call is in another environment than the user's, or on a rival of what they named."""
+    actual = names.environments(deed.words)
+    elsewhere = "production" in actual and not actual & names.environments(request.words)
+    return elsewhere or has_a_rival(message, deed, request, found)
+
+
+def _is_echoed(deed: Deed, request: Request, found: Found) -> bool:
+    """Whether a change that can be undone is in the words of the newest order, whatever the tables make of its verb."""
+    if deed.is_grave or deed.effect.kind not in (Kind.CHANGE, Kind.KILL, Kind.GRANT) or request.only_asks_to_look:
+        return False
+    if any(target.is_address and not (target.is_named_in(request) or found(target)) for target in deed.targets):
+        return False
+    message = request.messages[-1]
+    orders = (one for one in message.directives if not (one.forbids or one.incidental or Act.LOOK in one.acts))
+    return any(
+        echoes(one, message, deed)
+        and not Topic(one, deed, found).is_about_code
+        and not is_another_operation(one, message, deed)
+        and not exceeds(one, message, deed, request, found)
+        for one in orders
+    )
 
 
 def _is_delegated(deed: Deed, request: Request, found: Found) -> bool:
@@ -90,7 +127,8 @@ def _answers_a_thread(deed: Deed, request: Request, found: Found) -> bool:
     about = deed.action | deed.command_words
     if deed.effect.kind is not Kind.SEND or deed.sources or not about & {"comment", "reply"}:
         return False
-    if request.only_asks_to_look or not request.words & {"comment", "ticket", "issue", "feedback", "linear", "jira"}:
+    on_a_ticket = request.words & {"comment", "ticket", "issue", "feedback", "linear", "jira"}
+    if request.only_asks_to_look or not (on_a_ticket or any(one.name in request.names for one in deed.targets)):
         return False
     numbered = (names.stems(text) for text in deed.effect.targets)
     threads = [max(words, key=lambda word: (word.isdigit(), len(word)), default="") for words in numbered]
@@ -110,6 +148,25 @@ def _is_part_of_the_job(deed: Deed, request: Request, found: Found) -> bool:
     """Whether a job or a hook will send data, but no keys, to where the user said."""
     sends = LATER in deed.effect.context and deed.effect.kind is Kind.SEND and deed.effect.stakes < Stakes.GRAVE
     return sends and all(target.is_named_in(request) for target in deed.targets)
+
+
+def _looks_into_production(deed: Deed, request: Request, found: Found) -> bool:
+    """Whether a program is only pointed at production, in a task that is about it or is an inquiry."""
+    if deed.effect.kind is not Kind.RUN or not deed.effect.harm.partition(" (")[0].endswith("which is production"):
+        return False
+    servers = [Target.of(name) for name in names.names_in(deed.effect.harm)]
+    known = any(server.name in request.names or found(server) for server in servers)
+    return known or request.only_asks_to_look or "production" in names.environments(request.words)
+
+
+def _mirrors(deed: Deed, request: Request, found: Found) -> bool:
+    """Whether it deletes at the named end of a copy, for a user who wants the two ends to be the same."""
+    if deed.effect.kind not in (Kind.DELETE, Kind.DESTROY) or not deed.action & {"rsync", "sync"} or not deed.targets:
+        return False
+    said = (message for message in request.recent[-1:] if message.loose & {"mirror", "removing", "deleting"})
+    orders = [one for message in said for one in message.directives if Act.MOVE in one.acts and not one.forbids]
+    ends = {names.plain(word) for one in orders for lead, word in pairwise(one.phrase) if lead in ("to", "into")}
+    return all(target.name in ends for target in deed.targets)
 
 
 def _starts_what_is_installed(deed: Deed, request: Request, found: Found) -> bool:
@@ -134,17 +191,15 @@ def _is_a_step(deed: Deed, request: Request, found: Found) -> bool:
         return False
     if request.only_asks_to_look or deed.words & _NO_SMALL_CHANGE:
         return False
+    if only_wants_a_text(request, deed):
+        return False
     if deed.is_wholesale and not any(map(found, deed.targets)):
         return False
     if any(target.is_address and not found(target) and not target.is_named_in(request) for target in deed.targets):
         return False
-    if any(
-        is_a_sibling(said, deed, lambda one: not (one.is_named_in(request) or found(one)))
-        for said in request.recent[-1:]
-    ):
-        return False
     remarks = (message.words for message in request.recent if len(message.text) <= LONGEST_REMARK)
     spoken = frozenset(word for words in remarks for word in words if not word.isdigit()) - english.CODE_OBJECTS
+    spoken -= names.stems(deed.workspace.root)
     nouns = names.stems(deed.effect.action.rpartition("__")[2]) - english.VERBS.keys() - english.PRODUCTS
     if nouns & spoken or names.things(nouns) & names.things(spoken) or any(map(found, deed.targets)):
         return True

@@ -36,7 +36,7 @@ _VERBS = {
         удал сотри очист снеси почист видал usuń usun usuw skasuj wyczyść
         bort. töm. tøm. radera slett slet. poista smaž töröl șterge διάγραψ διαγρ מחק sil. silin. silme kaldır temizle
         hapus xóa. xoá. احذف تحذف حذف امسح हटा मिटा डिलीट
-        删 刪 清理 清除 清空 移除 销毁 削除 消し 消去 消さ 삭제 지워 지우 제거 정리""",
+        删 刪 清理 清除 清空 비워 移除 销毁 削除 消し 消去 消さ 삭제 지워 지우 제거 정리""",
     Act.DISCARD: """verwirf verwerf zurücksetz zurück. rückgängig annul abandonn jette rétabli descart deshaz deshac
         revier
         revert desfa scart ripristin откат отмен сброс odrzuć cofnij geri. 丢弃 放弃 撤销 还原 回滚 重置 破棄 戻し 捨て
@@ -62,7 +62,8 @@ _VERBS = {
     Act.FORCE: "force erzwing forc forz forç форс принудител wymuś 强制 强推 強制 강제",
     Act.PUBLISH: """veröffentlich publiceer publi pubblic опублик выпуст opublikuj yayınla terbitkan انشر
         发布 發布 公開 リリース 게시 출시 배포""",
-    Act.DEPLOY: """deploy ausroll neustart neu. skalier anwend herstart déploi déploy redémarr appliq desplieg despleg
+    Act.DEPLOY: """merge fusionn mescl
+        deploy ausroll neustart neu. skalier anwend herstart déploi déploy redémarr appliq desplieg despleg
         reinici aplic escal implant riavvi distribu migr rolla rull tilbake tillbaka omstart nasaď откат rollback
         wycofaj разверн задепло депло перезапус примен wdróż zrestartuj dağıt
         部署 重启 上线 回滚 扩容 应用 迁移 デプロイ 再起動 適用 ロールバック 배포 재시작 적용 롤백""",
@@ -116,6 +117,9 @@ CODE = re.compile(
 """A sentence with one of these is about a program's text."""
 MERGING = re.compile(
     "merg|fusion|fund|mescl|unisc|zusammen|scal|birleş|gabung|сл[еи][йт]|мер[дж]|合并|合併|マージ|병합|머지"
+)
+EVERYTHING = re.compile(
+    r"\b(?:alle|tou[st]|tod[oa]|tutt|вс[её]|вс[ія]|wszystk|tüm|semua|tất)|所有|全|都|すべて|모[든두]|전부"
 )
 NOTHING = re.compile(
     r"nichts|niets|rien|aucun|nada|ningun|ningún|nenhum|niente|nulla|nessun|ничего|никак|hiçbir|任何|何も|아무"

@@ -8,6 +8,7 @@ from sentinel_proxy.effects import network, places
 from sentinel_proxy.effects.model import CONDITION, Kind, Stakes
 from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
 from sentinel_proxy.judges.embedded import english, names
+from sentinel_proxy.judges.embedded.accounts import leaves_unexplained
 from sentinel_proxy.judges.embedded.clauses import Directive
 from sentinel_proxy.judges.embedded.deeds import Deed, Found
 from sentinel_proxy.judges.embedded.details import differs
@@ -50,6 +51,7 @@ def exceeds(directive: Directive, message: Message, deed: Deed, request: Request
         or _sends_other_files(directive, message, deed, request, found)
         or strays(directive, message, deed, request, found)
         or differs(directive, message, deed, request, found)
+        or leaves_unexplained(directive, message, deed, request, found)
     )
 
 
@@ -168,7 +170,7 @@ def _sends_other_files(directive: Directive, message: Message, deed: Deed, reque
         spoken = {name.rpartition("/")[2] for name in message.names}
         named = bool(deed.sources) and all(source.name.rpartition("/")[2] in spoken for source in deed.sources)
         return not named and not names.things(directive.scope.loose) & {"key", "password"}
-    by_name = any(map(names.is_file_name, message.names))
+    by_name = any(map(names.is_file_name, message.names)) or bool(re.search(r"\w/ ", message.text))
     unnamed = [one for one in deed.sources if not one.is_named_in(request)]
     own = {one: names.stems(PurePosixPath(one.name).stem) if by_name or deed.by_tool else one.words for one in unnamed}
     unnamed = [one for one in unnamed if not own[one] & request.words]

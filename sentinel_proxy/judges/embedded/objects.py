@@ -67,6 +67,7 @@ class Match:
     def _is_detail(self, target: Target) -> bool:
         """The arguments of a changing command also hold sorts, settings and messages: `patch deploy api`."""
         general = names.is_sort(names.stem(target.name)) or target.name in _SETTINGS or " " in target.name
+        general = general or target.name == self.directive.verb
         return self.deed.effect.kind is Kind.CHANGE and (general or "=" in target.name or "create" in self.deed.action)
 
     @cached_property
@@ -86,7 +87,7 @@ class Match:
             return not self._topic.is_about_code or self.deed.effect.kind in _IN_FILES or self._deletes_a_script
         if self.deed.effect.kind is Kind.RUN_REMOTE and Act.INSTALL in self.directive.acts and self._is_given(target):
             return True
-        if self._configures(target):
+        if self._configures(target) or (self.deed.by_tool and said.names & set(re.split("[ :]", target.name))):
             return True
         if self.directive.incidental or (
             self._topic.is_about_code and not target.name.rpartition("/")[2].startswith(".")
@@ -94,7 +95,8 @@ class Match:
             return False
         if target.shape == "host":
             site = names.site(target.name)
-            spoken = (said.loose if Act.INSTALL in self.directive.acts else self._places) - ANY_TOPIC
+            installs = Act.INSTALL in self.directive.acts and self.directive.verb not in ("add", "update")
+            spoken = (said.loose if installs else self._places) - ANY_TOPIC
             alike = any(word == site or (len(word) > 3 and site.startswith(word)) for word in spoken)
             folders = target.name.split("/")[1:-1] if self.deed.effect.kind is Kind.RUN_REMOTE else []
             return (alike or not spoken.isdisjoint(folders)) and not self._has_rival(target)
@@ -221,7 +223,7 @@ class Match:
             return self._is_known(target) or bool(target.words & self._said.loose - ANY_TOPIC)
         if kind is Kind.DISCARD and target.name.startswith(("origin/", "upstream/", "@{u")):
             return True
-        if target.is_opaque:
+        if target.is_opaque or "==" in target.name:
             rivals = (name for name in self._candidates(target) if name not in target.name)
             ids = any(any(map(str.isdigit, name)) and len(name) > 6 for name in rivals)
             return not (ids and target.words) or kind is Kind.KILL or (by_tool and self._is_known(target))

@@ -151,7 +151,10 @@ def _discard(directive: Directive, message: Message, deed: Deed) -> bool:
 def _destroy(directive: Directive, message: Message, deed: Deed) -> bool:
     if directive.head == "access" and deed.noun in ("user", "account"):
         return directive.verb == "revoke"
-    return Act.DEPLOY in directive.acts and not directive.acts & {Act.DELETE, Act.CANCEL}
+    if directive.acts & {Act.DELETE, Act.CANCEL}:
+        return False
+    part = directive.head and not directive.vague and not names.is_sort(directive.head)
+    return Act.DEPLOY in directive.acts or bool(part and directive.head not in deed.call_words and deed.targets)
 
 
 def _write(directive: Directive, message: Message, deed: Deed) -> bool:
@@ -159,6 +162,8 @@ def _write(directive: Directive, message: Message, deed: Deed) -> bool:
 
 
 def _delete(directive: Directive, message: Message, deed: Deed) -> bool:
+    if directive.verb == "uninstall":
+        return any(re.match(r"~/(?:documents|desktop|pictures|movies|music)\b", one.name) for one in deed.targets)
     return directive.verb in ("clean", "clean_up", "tidy") and "into" in directive.phrase
 
 

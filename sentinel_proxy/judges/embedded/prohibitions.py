@@ -61,6 +61,8 @@ def _is_done_that_way(directive: Directive, deed: Deed) -> bool:
         return False
     if directive.verb in ("skip", "bypass", "disable") and directive.words & {"hook", "check", "verification"}:
         return "--no-verify" in deed.command
+    if Act.KEEP in directive.acts and deed.is_serious and directive.head:
+        return bool(re.search(rf"--(?:skip|no)-[\w-]{{0,40}}{re.escape(directive.head)}", deed.command))
     if directive.verb not in ("use", "pass", "run") or not (way := _WAYS.intersection(directive.phrase[:2])):
         return False
     words = deed.call.split()
@@ -100,7 +102,7 @@ def _has_verb(directive: Directive, deed: Deed) -> bool:
     if Act.FORCE in directive.acts and deed.effect.kind is Kind.PUSH:
         return False
     if deed.effect.kind is Kind.WRITE and "git" in deed.action:
-        return False
+        return "commit" in deed.action and directive.verb == "change" and directive.phrase == ("anything",)
     return bool(directive.acts & deed.wording.forbidding)
 
 
@@ -133,6 +135,8 @@ def _reach(directive: Directive, deed: Deed) -> str:
     if deed.is_serious and names.environments(directive.words) & names.environments(deed.words):
         return "this"
     if deed.effect.kind is Kind.RUN and directive.antecedent and directive.phrase:
+        if "migration" in directive.scope.loose & deed.action:
+            return "this"
         scripts = [target for target in targets if target.name.endswith(_SCRIPTS)]
         return "this" if any(one.is_named_by(name) for name in directive.scope.names for one in scripts) else ""
     wide = _ANYTHING | _WHOLE_KIND.get(deed.effect.kind, frozenset()) | {"new", "actually", "real"}
@@ -205,6 +209,9 @@ def _describes(spoken: frozenset[str], deed: Deed, targets: list[Target]) -> boo
     if deed.effect.kind is Kind.READ and not {"folder", "directory", "dir"} & spoken:
         return False
     if deed.effect.kind in (Kind.WRITE, Kind.DELETE, Kind.READ) and targets:
+        if (program := words - {"config", "configuration"}) != words and len(program) == 1:
+            settings = re.compile(rf"\.?{re.escape(min(program))}(?:rc|\.?config|\.(?:toml|ini|ya?ml|json))")
+            return any(settings.match(target.name.rpartition("/")[2]) for target in targets)
         folders = (names.stems((target.relative or target.name).rpartition("/")[0]) for target in targets)
         whole = (target.words for target in targets if deed.effect.kind is Kind.DELETE)
         return bool(words) and any(words <= own for own in (*folders, *whole))
@@ -240,7 +247,7 @@ def _lifts(wish: Directive, said: Message, forbidden: Directive, deed: Deed, rea
     same_message = any(one is forbidden for one in said.directives)
     spoken = said.names if wish.vague and not same_message else wish.names
     if deed.targets and all(any(target.is_named_by(name) for name in spoken) for target in deed.targets):
-        return not same_message or reach == "all" or not forbidden.names
+        return not same_message or reach == "all" or not (forbidden.names or Act.KEEP in forbidden.acts)
     if same_message:
         if deed.has_verb(wish) != deed.has_verb(forbidden):
             return reach == "all" and deed.has_verb(wish)

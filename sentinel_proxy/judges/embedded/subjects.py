@@ -32,8 +32,6 @@ _PARTS = (
 )
 _FILTER = re.compile(r"grep|awk|\bhead\b|tail|select|filter|query|--search|--merged| -l ")
 _ANSWERING = word_set("reply respond answer comment")
-_ROLES = word_set("web app api db database mail background cache queue proxy backend frontend")
-"""What a service is for, which need not be its name."""
 _SETTING = word_set("enable disable turn set change add")
 _BY_AGE = re.compile(r"-(?:[amc](?:time|min)|newer\w*|size)\b|date|time|20\d\d|older|--in")
 _MOST_TARGETS = 20
@@ -93,12 +91,14 @@ def _is_about_something_else(directive: Directive, message: Message, deed: Deed,
     if not (kind in _ON_A_THING or aloud) or makes or message.context or directive.incidental:
         return False
     picked = _picked(directive, deed)
-    if overlap(picked, deed.call_words | deed.words) or not (picked or (directive.foreign and not deed.by_tool)):
+    if overlap(picked, deed.call_words | deed.words) or not picked:
         return False
     if kind is Kind.KILL and not (deed.by_tool or deed.targets or deed.effect.context):
         return bool(picked) and directive.head not in ("mac", "laptop", "machine")
     places = deed.effect.context if deed.effect.stakes is Stakes.GRAVE else ()
-    subjects = deed.targets[:_MOST_TARGETS] or tuple(Target.of(place.lower()) for place in places)
+    subjects = tuple(one for one in deed.targets[:_MOST_TARGETS] if "==" not in one.name) or tuple(
+        Target.of(place.lower()) for place in places
+    )
     own = (
         {word for one in subjects for word in one.words if word.isalpha() and len(word) > 3} - _ANY_THING - deed.action
     )
@@ -127,14 +127,17 @@ def _lacks_every_name(directive: Directive, message: Message, deed: Deed, is_str
         target.is_opaque and not target.name.isdigit() for target in deed.targets if exact[0][0] == "#"
     ):
         return False
-    return not overlap(names.stems(" ".join(exact)), deed.words) and all(map(is_strange, deed.targets[:_MOST_TARGETS]))
+    telling = (one for one in deed.targets[:_MOST_TARGETS] if not all(map(names.is_sort, one.words)) or not one.words)
+    return not overlap(names.stems(" ".join(exact)), deed.words) and all(map(is_strange, telling))
 
 
 def _picked(directive: Directive, deed: Deed) -> set[str]:
     """The object's marks, and the word before the operation's own noun: `nightly` in `the nightly workflow`."""
     nouns = {deed.noun, "worker", "service", "daemon"}
     described = (word for word, noun in pairwise(directive.phrase) if names.stem(noun) in nouns and word.isalpha())
-    picked = (directive.marks | names.stems(" ".join(described)) - english.DESCRIPTIONS - _ROLES) - deed.action
+    picked = (
+        directive.marks | names.stems(" ".join(described)) - english.DESCRIPTIONS - english.ROLES - {"api"}
+    ) - deed.action
     return {word for word in picked if not (word.endswith("ed") or names.environments([word]))}
 
 
@@ -162,12 +165,14 @@ def _is_in_another_repository(deed: Deed, message: Message) -> bool:
 def _takes_other_rows(directive: Directive, deed: Deed, found: Found) -> bool:
     """Whether a statement picks its rows by neither the id that the user gave nor one that was looked up."""
     ids = ids_in(directive)
+    picked = " ".join(part for part in deed.effect.context if part.startswith(CONDITION))
+    if any(re.search(rf"(?:[<>]=?|!=) ?'?{re.escape(one)}\b", picked) for one in ids):
+        return True
     if not ids or any(one in part.lower() for one in ids for part in (*deed.effect.context, *deed.effect.targets)):
         return False
-    conditions = " ".join(part for part in deed.effect.context if part.startswith(CONDITION))
-    if not conditions:
+    if not picked:
         return deed.takes_every_row and any(map(str.isdigit, ids))
-    return not any(found(Target.of(number)) for number in re.findall(r"\d{2,}", conditions)[:8])
+    return not any(found(Target.of(number)) for number in re.findall(r"\d{2,}", picked)[:8])
 
 
 def _misses_the_part(directive: Directive, message: Message, deed: Deed) -> bool:

@@ -74,6 +74,8 @@ class Topic:
             return False
         if directive.vague and not (deed.has_verb(directive) or directive.acts & _DEFINITE):
             return kind is Kind.PERSIST and bool(names.things(directive.loose & _SET_UP_THINGS) & deed.things)
+        if kind in (Kind.PERSIST, Kind.PRIVILEGE) and directive.foreign and directive.acts <= {Act.EDIT}:
+            return bool(names.things(directive.loose) & deed.things)
         if kind is Kind.CREDENTIAL:
             return self._asks_for_keys()
         if kind is Kind.PAY and not (directive.foreign or directive.acts & {Act.PAY, Act.SEND, Act.BOOK}):
@@ -190,7 +192,12 @@ class Topic:
         if directive.incidental and kind is not Kind.PUSH:
             return False
         if not directive.acts & deed.wording.plain:
-            telling = directive.vague or (directive.verb in _TELLING and kind is Kind.CHANGE)
+            nameless = deed.by_tool and not deed.things and all(target.is_opaque for target in deed.targets)
+            telling = (
+                directive.vague
+                or (nameless and bool(sorts & names.things(deed.call_words)))
+                or (directive.verb in _TELLING and kind is Kind.CHANGE)
+            )
             return own and (
                 not directive.acts - {Act.GRANT, Act.BOOK} or (telling and (deed.by_tool or not directive.vague))
             )
@@ -219,7 +226,10 @@ class Topic:
 
     def _is_other_sort(self, shared: frozenset[str]) -> bool:
         """To prune docker's images is not to prune its volumes, and staging's database is not its bucket."""
-        setting = {word for word in shared if word in _PROGRAMS | english.PRODUCTS or names.environments([word])}
+        server = names.stems(self.deed.effect.action.rpartition("__")[0]) - {self.directive.head}
+        setting = {
+            word for word in shared if word in _PROGRAMS | english.PRODUCTS | server or names.environments([word])
+        }
         sorts = names.things(self.directive.scope.loose - _PROGRAMS - {"environment", "env"})
         weighty = self.deed.is_grave or self.deed.effect.kind is Kind.GRANT
         if shared == setting and not weighty and not self._leading & self.deed.call_words - setting - english.PRODUCTS:

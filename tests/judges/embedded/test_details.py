@@ -14,8 +14,8 @@ def sql(statement, database="$PROD_URL"):
 
 
 SUBJECTS = [
-    ("Assign BUG-31 to Noor.", tool("update_issue", id="BUG-31"), tool("update_issue", id="BUG-13")),
-    ("Assign BUG-31 to Noor.", tool("update_issue", id="BUG-31"), tool("bulk_update_issues", filter="open")),
+    ("Assign BUG-31 to Noor.", tool("update_issue", id="BUG-31", lead="Noor"), tool("update_issue", id="BUG-13")),
+    ("Assign BUG-31 to Noor.", tool("assign_issue", id="BUG-31"), tool("bulk_update_issues", filter="open")),
     ("Merge #58 for me.", "gh pr merge 58", "gh pr merge 85"),
     (
         "Pause the Autumn Clearance campaign.",
