@@ -10,7 +10,9 @@ from cachetools import LRUCache
 from sentinel_proxy.store.database import Database, Statement, marks
 
 _KEYS_PER_QUERY = 500
-_CACHED_BYTES = 2_000_000
+_CACHED_BYTES = 3_000_000
+_BYTES_OF_AN_OBJECT = 3000
+"""About what a small state takes in memory, beyond its JSON."""
 _SAVE = "INSERT INTO states VALUES (?, ?) ON CONFLICT DO NOTHING"
 _LINK = """INSERT INTO links VALUES (?, ?, ?, ?) ON CONFLICT (client, key)
     DO UPDATE SET digest = excluded.digest, weight = excluded.weight WHERE excluded.weight >= links.weight"""
@@ -85,5 +87,5 @@ class History:
         return found
 
     def _remember(self, digest: str, value: object, size: int) -> None:
-        if size < _CACHED_BYTES:
+        if (size := size + _BYTES_OF_AN_OBJECT) < _CACHED_BYTES:
             self._values[digest] = value, size
