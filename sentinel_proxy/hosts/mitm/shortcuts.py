@@ -1,9 +1,9 @@
-"""Two changes to mitmproxy's private code that alter only its speed. Together they pay for most of the judging."""
+"""Changes to mitmproxy's private code that alter only its speed. Together they pay for most of the judging."""
 
 from types import SimpleNamespace
 from typing import cast
 
-from mitmproxy import hooks
+from mitmproxy import hooks, http
 from mitmproxy.addonmanager import AddonManager
 from mitmproxy.proxy import events, layer
 from mitmproxy.proxy.layers import http as layers
@@ -16,6 +16,8 @@ def install() -> None:
     """Have mitmproxy take them."""
     setattr(layers.Http1Client, "read_body", _read_merged)  # noqa: B010
     setattr(AddonManager, "trigger_event", _trigger_listeners)  # noqa: B010
+    # A type check that `python -O` also drops. Its exceptions tie each request's bytes into a cycle of garbage.
+    setattr(http.MessageData, "__post_init__", lambda _: None)  # noqa: B010
 
 
 async def _trigger_listeners(self: AddonManager, event: hooks.Hook) -> None:
