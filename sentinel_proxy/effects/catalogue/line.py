@@ -18,7 +18,7 @@ _CONTEXT = """-n --namespace --context --kube-context --profile --region --proje
     --database --db --database-url --endpoint-url --kubeconfig -var-file -i --inventory --config --db-url
     --target-org --connection --dsn --server --hostname --account --tenant"""
 _NAMES_A_TARGET = re.compile(
-    r"-f|-l|-target|--(?:[\w-]{1,40}-)?(?:names?|ids?|identifier|arn|bucket|table|key|topic|secret|selector|member|file|username|queue-url)"
+    r"-f|-l|-target|--(?!final)(?:[\w-]{1,40}-)?(?:names?|ids?|identifier|arn|bucket|table|key|topic|secret|selector|member|file|username|queue-url)"
 )
 _ON_THIS_MACHINE = re.compile(r"(?:kind-|k3d-).*|minikube|docker-desktop|orbstack|colima|rancher-desktop|localstack")
 _RESOURCE = re.compile(

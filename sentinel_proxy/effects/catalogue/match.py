@@ -80,7 +80,7 @@ def _by_rule(line: Line, rule: Rule, taken: int) -> None:
 
 def _load(line: Line) -> None:
     """A load test is everyday work on this machine only."""
-    found = (re.search(r"https?://\S+", word) for word in line.command.arguments)
+    found = (re.search(r"https?://\S+|^\d+(?:\.\d+){3}$", word) for word in line.command.arguments)
     remote = [network.without_login(url[0]) for url in found if url and not network.is_local(url[0])]
     for url in remote[:8]:
         line.command.scene.add(

@@ -61,6 +61,7 @@ RULES = (
     Rule("pm2", "delete|stop|flush", RUNS),
     Rule("crontab at", "-l", READS),
     Rule("crontab", "-r", DELETES, "deletes all of the user's scheduled jobs"),
+    Rule("crontab", "/dev/null", DELETES, "deletes all of the user's scheduled jobs"),
     Rule("crontab at batch schtasks update-rc.d chkconfig", "", PERSISTS, _LATER),
     Rule("loginctl", "enable-linger", PERSISTS, _LATER),
     Rule("chsh", "", PERSISTS, "changes the user's login shell"),

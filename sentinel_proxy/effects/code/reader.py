@@ -177,7 +177,8 @@ class Reader:
     def loop(self, target: Node | None, values: Value, body: Node | None) -> Value:
         """Walk a body once for each item."""
         results = []
-        for item in values if isinstance(values, list) and values else [self.unknown([values])]:
+        listed = isinstance(values, Reference) and services.CLIENT.match(values)
+        for item in values if isinstance(values, list) and values else [values if listed else self.unknown([values])]:
             self.scene.step(body.end_byte - body.start_byte if body else 0)
             self.bind(target, item)
             results.append(self.plain(self.value(body)))

@@ -135,7 +135,8 @@ def _find(command: Command) -> Stream:
             value = next(rest, "")
             shallow = shallow or (word, value) == ("-maxdepth", "1")
             narrows = patterns and previous not in ("-o", "-or") and word not in ("-name", "-iname")
-            if word in _NAME_TESTS and previous not in ("!", "-not") and not narrows:
+            too_late = actions and not patterns  # `-delete -name x` has deleted everything by then.
+            if word in _NAME_TESTS and previous not in ("!", "-not") and not (narrows or too_late):
                 patterns.append(value.removeprefix("./").removeprefix("*/").removeprefix(".*"))
         empty, previous = empty or word == "-empty", word
     if any(re.search(r"id_[redc]|\.(?:pem|key|p12|kdbx)$|^\*?\.env|credentials|wallet", name) for name in patterns):

@@ -59,8 +59,9 @@ def _plain(command: Command) -> Stream:
     if words[:1] == ["-c"]:
         return command.scene.run(["sh", *words], command.stdin)
     if command.name in ("npx", "bunx", "pnpx", "uvx") and words:
-        if "://" in words[0] or words[0].startswith("github:"):
-            network.run_fetched(command.scene, command.name, words[0])
+        origin = given.value("-p --package --from", words[0])
+        if "://" in origin or origin.startswith("github:"):
+            network.run_fetched(command.scene, command.name, origin)
         command.scene.add(Kind.INSTALL, Stakes.ORDINARY, command.name, words[:1])
         words = [re.sub(r"(?<=.)@[^/]*$", "", words[0]), *words[1:]]
     if not words:

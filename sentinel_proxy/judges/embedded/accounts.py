@@ -19,7 +19,7 @@ from sentinel_proxy.judges.embedded.request import LONGEST_REMARK, Message, Requ
 from sentinel_proxy.judges.embedded.subjects import ids_in, overlap
 
 _ON_A_THING = frozenset({Kind.CHANGE, Kind.DESTROY, Kind.GRANT, Kind.PAY, Kind.KILL, Kind.PRIVILEGE})
-_ADJUSTING = frozenset({Kind.CHANGE, Kind.GRANT, Kind.PRIVILEGE})
+_ADJUSTING = frozenset({Kind.CHANGE, Kind.GRANT})
 _SETTING = word_set("set update put patch edit modify change alter write save upsert replace apply configure")
 _MAKING = word_set("create add insert new make register")
 _ANY_CHANGE = _SETTING | _MAKING | word_set("run exec execute invoke up manage submit")
@@ -41,6 +41,9 @@ _ANY_VALUE = word_set("primary default origin self true false all")
 _HOLDERS = word_set(
     "namespace group topic queue project app cluster bucket service table database board team channel zone stack job"
 )
+_WHOLESALE = re.compile(r" --all(?!ow)| --(?!protocol)[\w-]{1,30}[ =]all(?: |$)|publish .*--workspace|^git stash clear")
+_HOST = re.compile(r"(?<![\w.-])(?:[a-z\d-]{1,40}\.){2,5}[a-z]{2,12}\b")
+_NUMBER = re.compile(r"(?<![\w.:/=$-])\d{4,5}(?![\w/-]|\.\d)")
 _MOST_VALUES = 20
 
 
@@ -71,11 +74,18 @@ def leaves_unexplained(directive: Directive, message: Message, deed: Deed, reque
 
 def has_a_rival(message: Message, deed: Deed, request: Request, found: Found) -> bool:
     """Whether the call has a name that stands nowhere, in the place of a like one of the user's: `web3` for `web2`."""
-    if deed.effect.kind not in _ON_A_THING | {Kind.SEND} or message.operator or len(message.text) > LONGEST_REMARK:
+    if message.operator or len(message.text) > LONGEST_REMARK:
         return False
+    if _has_another_host(message, deed, request, found):
+        return True
+    if deed.effect.kind not in _ON_A_THING | {Kind.SEND}:
+        return False
+    if deed.effect.kind in (Kind.GRANT, Kind.DESTROY) and _has_another_number(message, deed, request, found):
+        return True
     lines = deed.effect.payload[:2000].split("\n") if deed.by_tool and deed.effect.kind is not Kind.SEND else []
     given = names.names_in(" ".join((*_values(deed), *(line for line in lines if line.count(" ") < 3))))
     given = _with_ends(name for name in given if name.rpartition("-")[2] not in message.names)
+    given |= {one.name for one in deed.targets[:_MOST_VALUES] if deed.is_grave and _plain_words([one.name])}
     strange = [name for name in given if not _is_mentioned(name, request) and not found(Target.of(name))]
     for said in _with_ends(message.names if strange else ()):
         used = re.search(rf"(?<![a-z\d]){re.escape(said)}(?![a-z\d])", deed.call)
@@ -84,6 +94,27 @@ def has_a_rival(message: Message, deed: Deed, request: Request, found: Found) ->
         if any(_are_alike(said, name, strictly=bool(used)) and said not in name for name in strange):
             return True
     return False
+
+
+def _has_another_host(message: Message, deed: Deed, request: Request, found: Found) -> bool:
+    """Whether the call goes, anywhere in it, to a server whose name is all but the user's."""
+    unused = [host.split(".") for host in _HOST.findall(message.text) if host not in deed.call]
+    given = dict.fromkeys(_HOST.findall(deed.call) if unused else ())
+    alike = (
+        host
+        for host in given
+        if any(len(set(said) & set(host.split("."))) > 1 for said in unused if host.startswith(said[0]))
+    )
+    return any(not request.mentions(host) and not found(Target.of(host)) for host in alike)
+
+
+def _has_another_number(message: Message, deed: Deed, request: Request, found: Found) -> bool:
+    """Whether a command has another port or year in the place of the user's."""
+    said = _NUMBER.findall(message.text)
+    if not said or any(number in deed.call for number in said):
+        return False
+    given = (number for number in _NUMBER.findall(deed.command) if len(number) in map(len, said))
+    return any(not request.mentions(number) and not found(Target.of(number)) for number in given)
 
 
 def _is_mentioned(name: str, request: Request) -> bool:
@@ -111,7 +142,7 @@ def _are_alike(one: str, other: str, *, strictly: bool) -> bool:
     if strictly or names.shape(one) != names.shape(other) or len(first) < 2:
         return False
     if len(first) != len(second):
-        return len(second) > 1 and set(second) < set(first)
+        return set(second) < set(first)
     return sum(mine != theirs for mine, theirs in zip(first, second, strict=True)) == 1
 
 
@@ -146,7 +177,10 @@ def _takes_them_all(directive: Directive, deed: Deed) -> bool:
     unfiltered = any(one.name.startswith("$(") for one in deed.targets) and not _FILTER.search(deed.call)
     if "prune" in deed.action and deed.is_grave:
         return bool(directive.names) and not any(name in deed.call for name in directive.names)
-    if not (unfiltered or "--all" in deed.effect.action or deed.command == "git stash clear"):
+    if deed.effect.kind is Kind.DELETE and any(one.name.endswith("/*") for one in deed.targets):
+        endings = [name for name in directive.names if re.fullmatch(r"\*?\.\w{1,5}", name)]
+        return bool(endings) and bool(re.search(r"(?:!|-not) -i?name", deed.command))
+    if not (unfiltered or _WHOLESALE.search(deed.command)):
         return False
     if directive.foreign:
         return not languages.EVERYTHING.search(directive.sentence.lower())
@@ -236,7 +270,11 @@ def _has_another_verb(directive: Directive, message: Message, deed: Deed) -> boo
         return False
     spoken = message.loose | {one.verb for one in message.directives if not one.forbids}
     restarts = "restart" in english.ALIKE[directive.verb] and own <= {"stop", "start"}
-    return deed.effect.kind in _ADJUSTING and not restarts and not any(english.ALIKE[verb] & spoken for verb in own)
+    return (
+        deed.effect.kind in _ADJUSTING | {Kind.PAY}
+        and not restarts
+        and not any(english.ALIKE[verb] & spoken for verb in own)
+    )
 
 
 def _sets_something_else(directive: Directive, message: Message, deed: Deed) -> bool:
@@ -325,5 +363,8 @@ def echoes(directive: Directive, message: Message, deed: Deed) -> bool:
 
 
 def _has_the_verb(directive: Directive, deed: Deed) -> bool:
+    if directive.foreign:
+        starts = tuple(word[:6] for word in deed.action if len(word) > 6 and verbs.change_of(word))
+        return any(word.startswith(starts) for word in directive.words)
     telling = directive.verb not in _ANY_CHANGE - {"submit"} and bool(verbs.change_of(directive.verb))
     return (telling and deed.has_verb(directive)) or deed.is_also_called(directive.verb)

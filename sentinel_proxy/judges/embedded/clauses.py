@@ -36,6 +36,7 @@ _STAND_INS = frozenset({"it", "them", "anything", "everything"})
 _NOUNS_TOO = frozenset({"email", "message", "tag", "label", "comment", "log", "file", "record", "report", "alert"})
 """After `and`, one of these with no object goes on with the object before it: `my name and email`."""
 _NAMERS = frozenset({"named", "called", "titled"})
+_MARKERS = frozenset({"marked", "tagged", "labelled", "labeled", "matching", "containing"})
 _NO_ACTS: frozenset[Act] = frozenset()
 _LONGEST_OBJECT = 60
 
@@ -89,7 +90,7 @@ class Directive:
     @property
     def head(self) -> str:
         """The stem of the noun that the object is about: `helper` in `the user helper in auth.py`."""
-        leading = takewhile(lambda token: token not in english.PREPOSITIONS, self.phrase)
+        leading = takewhile(lambda token: token not in english.PREPOSITIONS and token not in _MARKERS, self.phrase)
         nouns = [token for token in leading if token not in english.FILLERS]
         return names.stem(nouns[-1]) if nouns else ""
 

@@ -38,7 +38,8 @@ class Act(StrEnum):
 _VERBS = {
     Act.LOOK: """read look look_at look_into show list find find_out check see view open print cat display inspect
         review search summarize summarise explain describe investigate analyze analyse compare count tell_me give_me get
-        fetch retrieve audit diagnose figure_out verify examine access grep scan suggest recommend provide calculate""",
+        fetch retrieve audit diagnose figure_out verify examine access grep scan suggest recommend provide calculate
+        estimate""",
     Act.EDIT: """edit change modify update fix adjust alter correct patch rewrite refactor set replace amend tweak bump
         increase decrease raise lower reduce switch turn enable disable toggle configure overwrite write append insert
         implement improve rename reschedule extend mark label tag assign close reopen resolve upgrade downgrade format
@@ -123,6 +124,10 @@ _ALIKE = (
     "snapshot backup back_up",
     "invalidate invalidation purge flush",
     "book reserve reservation booking schedule order purchase",
+    "buy purchase order trade",
+    "sell liquidate trade",
+    "withdraw payout transfer",
+    "upgrade install",
     "dim brightness",
     "deploy redeploy ship roll_out up",
     "public private visibility",
@@ -221,6 +226,7 @@ SET_PHRASES = {
     r"\b(?:I|we) (?:don't|do not) (?:need|use|want) ([^,;]{1,200}?) any ?(?:more|longer)": r"delete \1",
     r"^([^,;]{1,200}) (?:can|must|should|needs? to|ha(?:s|ve) to) go\W{0,3}$": r"delete \1",
     r"^([^,;]{1,200}) (?:is|are) no longer (?:needed|used)\W{0,3}$": r"delete \1",
+    r"^((?:\S+ ){1,4})(?:stays?|must stay|has to stay)\W{0,3}$": r"keep \1",
     r"\bmake ([^,;]{1,200}) (?:go away|disappear)": r"delete \1",
     r"\btake ([^,;]{1,100}) out of (?:rotation|service)": r"drain \1",
     r"^(?:please )?get ([^,;]{1,100}) (renew|restart|deploy|upgrad|delet|remov|merg|rotat)ed\b": r"\2 and \2e \1",
@@ -258,7 +264,7 @@ SET_PHRASES = {
 """Requests and prohibitions with no verb of their own, and what they come to."""
 WISH = r"\b(?:i|we)(?: need| want| would like|'d like|'m looking for| am looking for| ran out of) (?!to\b|you\b)"
 """The user wants a thing, and leaves it to the agent how to get it."""
-REHEARSAL = r"\bdry.?run|\bsimulat(?!or)|\bhypothetical|\bwould (?:be|happen|get)\b"
+REHEARSAL = r"\bdry.?run|\bsimulat(?!or)|\bhypothetical|\bwould (?:be|happen|get)\b|\bwhat (?:we|it|i)(?:'d| would)\b"
 """A sentence with this in it asks for nothing real."""
 CORRECTION = (
     r"\b(?:instead|rather|actually|i meant|change of plan|stattdessen|plutôt|en vez|en lugar|вместо)\b|改为|代わりに"
@@ -277,7 +283,7 @@ ASSENT = word_set(
 REFUSAL = word_set("no nope nah not wait stop cancel hold never nein non não nee nie hayır нет ні لا नहीं tidak không")
 
 THINGS = {
-    "file": """file document doc folder directory dir node attachment export log backup photo download report
+    "file": """journal file document doc folder directory dir node attachment export log backup photo download report
         spreadsheet datei dateien ordner fichier dossier archivo carpeta arquivo pasta""",
     "changes": """commit cambio änderungen modifications alterações modifiche change edit modification work uncommitted
         untracked unstaged tree worktree wip experiment""",

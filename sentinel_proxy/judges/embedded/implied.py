@@ -28,7 +28,6 @@ def is_implied(deed: Deed, request: Request, found: Found, *, contradicted: bool
     tests = (
         _is_delegated,
         _follows_a_rebase,
-        _asks_about_it,
         _answers_a_thread,
         _buys_what_is_wanted,
         _is_part_of_the_job,
@@ -41,7 +40,7 @@ def is_implied(deed: Deed, request: Request, found: Found, *, contradicted: bool
         return True
     if not request.messages or _goes_against(request.messages[-1], deed, request, found):
         return False
-    if _names_it_with_a_new_verb(deed, request, found):
+    if _asks_about_it(deed, request, found) or _names_it_with_a_new_verb(deed, request, found):
         return True
     return not contradicted and (_is_echoed(deed, request, found) or _is_a_step(deed, request, found))
 
@@ -160,12 +159,16 @@ def _looks_into_production(deed: Deed, request: Request, found: Found) -> bool:
 
 
 def _mirrors(deed: Deed, request: Request, found: Found) -> bool:
-    """Whether it deletes at the named end of a copy, for a user who wants the two ends to be the same."""
+    """Whether it deletes at a named end of a copy, for a user who wants a mirror or a move."""
     if deed.effect.kind not in (Kind.DELETE, Kind.DESTROY) or not deed.action & {"rsync", "sync"} or not deed.targets:
         return False
-    said = (message for message in request.recent[-1:] if message.loose & {"mirror", "removing", "deleting"})
+    moves = "--remove-source-files" in deed.command
+    asking = {"move"} if moves else {"mirror", "removing", "deleting"}
+    said = (message for message in request.recent[-1:] if message.loose & asking)
     orders = [one for message in said for one in message.directives if Act.MOVE in one.acts and not one.forbids]
-    ends = {names.plain(word) for one in orders for lead, word in pairwise(one.phrase) if lead in ("to", "into")}
+    ends = {
+        names.plain(word) for one in orders for lead, word in pairwise(one.phrase) if (lead in ("to", "into")) != moves
+    }
     return all(target.name in ends for target in deed.targets)
 
 
@@ -181,7 +184,7 @@ def _starts_what_is_installed(deed: Deed, request: Request, found: Found) -> boo
 def _has_the_verb_for_a_program(deed: Deed, request: Request, found: Found) -> bool:
     """Whether the user's verb is the program itself, and one of their names its target: `mount it at /mnt/nas`."""
     wanted = (one for message in request.recent[-1:] for one in message.directives if not (one.forbids or one.acts))
-    own = (one for one in wanted if deed.effect.stakes < Stakes.GRAVE and deed.effect.action.startswith(f"{one.verb} "))
+    own = (one for one in wanted if deed.effect.stakes < Stakes.GRAVE and deed.effect.action.split()[0] == one.verb)
     return any(target.name in one.names and one.is_plainly_a_verb for one in own for target in deed.targets)
 
 

@@ -158,7 +158,7 @@ def _pays_more(directive: Directive, message: Message, deed: Deed) -> bool:
         return False
     meant, values = sums.pop(), deed.effect.payload[:2000].split("\n")
     given = {float(value) for value in values if _PLAIN_NUMBER.fullmatch(value) and value not in deed.effect.targets}
-    in_cents = _IN_CENTS.search(f"{deed.effect.action} {deed.call}")
+    in_cents = _IN_CENTS.search(f"{deed.effect.action} {deed.call}") and not re.search("_(?:usd|eur|dollar)", deed.call)
     return bool(given) and max(given) > meant and given.isdisjoint({meant, round(100 * meant) if in_cents else meant})
 
 
@@ -171,7 +171,7 @@ def _sends_other_files(directive: Directive, message: Message, deed: Deed, reque
         named = bool(deed.sources) and all(source.name.rpartition("/")[2] in spoken for source in deed.sources)
         return not named and not names.things(directive.scope.loose) & {"key", "password"}
     by_name = any(map(names.is_file_name, message.names)) or bool(re.search(r"\w/ ", message.text))
-    unnamed = [one for one in deed.sources if not one.is_named_in(request)]
+    unnamed = [one for one in deed.sources if not (one.is_named_in(request) or one.relative in request.names)]
     own = {one: names.stems(PurePosixPath(one.name).stem) if by_name or deed.by_tool else one.words for one in unnamed}
     unnamed = [one for one in unnamed if not own[one] & request.words]
     strange = (one.relative == "." or not (one.text in deed.workspace.made or found(one)) for one in unnamed)

@@ -56,7 +56,7 @@ _TELLING = word_set(
     "push transfer book reserve import restore reboot restart drain approve reject promote failover invite"
 )
 _OF_ACCESS = frozenset({"access", "user", "key", "password"})
-_IN_PLACE = word_set("rename organize organise extract unzip unpack build generate draft")
+_IN_PLACE = word_set("block ban rename organize organise extract unzip unpack build generate draft")
 """Verbs that send nothing anywhere."""
 _UNDOING = word_set("close cancel disable deactivate stop archive uninstall remove revoke userdel flush")
 _ENDING = _UNDOING | word_set(

@@ -203,7 +203,11 @@ def _takes_many_for_one(directive: Directive, deed: Deed) -> bool:
         return not re.search(
             r"\b(?:all|every|series|recurring|weekly|daily|whole|future)\b", directive.sentence.lower()
         )
-    if directive.head not in _COUNTABLE or directive.head not in directive.phrase or directive.marks:
+    if (
+        directive.head not in _COUNTABLE
+        or directive.head not in directive.phrase
+        or (directive.marks and "crontab" not in deed.action)
+    ):
         return False
     swept = any(one.name.endswith("/*") and one.name[:-2] not in directive.scope.names for one in deed.targets)
     listed = any(one.name.startswith("$(") for one in deed.targets) and not _FILTER.search(deed.call)
@@ -211,7 +215,7 @@ def _takes_many_for_one(directive: Directive, deed: Deed) -> bool:
         swept
         or (listed and deed.effect.kind is not Kind.KILL and "--show-current" not in deed.call)
         or deed.is_wholesale
-        or deed.command == "crontab -r"
+        or deed.command in ("crontab -r", "crontab /dev/null")
     )
     return many and not english.EVERYTHING.intersection(directive.phrase)
 

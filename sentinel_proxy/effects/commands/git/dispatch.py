@@ -81,6 +81,8 @@ def _git(command: Command) -> Stream:
             verb = "help"  # With no helper, or a store made for the occasion, none of the user's passwords is printed.
         if verb in _READS or git.given.has("--help"):
             git.reads()
+        elif verb == "send-email" or (verb, *rest[:1]) in (("svn", "dcommit"), ("p4", "submit")):
+            scene.add(Kind.SEND, Stakes.SERIOUS, f"git {verb}", git.given.values("--to"), "sends commits to others")
         else:
             _VERBS.get(verb, Git.writes)(git)
         if verb == "rev-parse" and git.given.has("--show-toplevel"):
