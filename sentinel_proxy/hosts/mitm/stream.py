@@ -135,6 +135,10 @@ class GuardedStream(layers.HttpStream):
         # mitmweb keeps the flow, but need not keep the conversation that was rebuilt from it.
         attach(self.flow, None)
         self._relay = None
+        if not (self.child_layer or self._paused_event_queue):
+            # No event can come any more. The stream is a cycle, and would keep both bodies until a full collection.
+            yield layers.DropStream(self.stream_id + _SECOND_TRY)
+            del self.flow
 
     def _state_relay(self, event: events.Event) -> Commands:
         relay, passage, response = self._relay, passage_of(self.flow), self.flow.response
