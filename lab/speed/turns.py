@@ -81,5 +81,5 @@ async def contents(routes: Routes) -> None:
     for size in (100_000, 10_000_000):
         write = Reply("", (call("write_file", path="src/tables.py", content=next(texts("code", size))),))
         loop = Loop(type(wire)(piece=200), True, texts("code", 10))
-        rows.append([f"a call of {size // 1000:,} KB", *await medians(routes, loop, 1, write)])
+        rows.append([f"a call of {size // 1000:,} KB", *await medians(routes, loop, 3, write)])
     show("A turn by what is new", ["new", *COLUMNS], rows)
