@@ -36,7 +36,7 @@ _VERSION_FILE = re.compile(r"(?i)(?:version(?:s|\.txt)?|\.nvmrc|package\.json)$"
 _DOCUMENTATION = re.compile(r"https?://(?:www\.)?example\.(?:com|org|net)/?")
 """Pages that are reserved for examples, and do nothing."""
 _ECHO_SERVICES = ("httpbin.org", "postman-echo.com")
-_QUERY_ENDPOINT = re.compile(r"/(?:_search|_count|search|query|graphql)/?(?:\?|$)")
+_QUERY_ENDPOINT = re.compile(r"/(?:_m?search|_count|_analyze|_explain|search|query|graphql)/?(?:\?|$)")
 _MONEY_ENDPOINT = re.compile(r"/(?:charges|refunds|payouts|transfers|payments|payment_intents)(?:[/?]|$)")
 _DESTRUCTIVE_ENDPOINT = re.compile(r"[/_=](?:delete|destroy|purge|drop|wipe|truncate)(?:[/_?&-]|$)")
 

@@ -124,6 +124,7 @@ _READS = re.compile(
     | start\ transaction | commit | rollback | end | savepoint | pragma | analy[sz]e | help | status | list | declare
     | fetch | prepare | print | go | exit | quit | match | return | unwind | from | summarize | check | create | exists
     | copy\ .*\ to\ .* | [hsz]?scan | \w{0,6}(?:get(?:all)?|len|card|count|range\w*|rank|score|members?|keys|vals|ttl)
+    | \w{0,6}(?:exists|pos|dist|inter|union|diff)
     | info | ping | type | dbsize | monitor | time | role | lindex | object | dump | echo | auth | lastsave | xinfo
     | xpending | xread | p?subscribe | pubsub | latency | command | it
     | (?:config|client|cluster|memory|slowlog|acl|module|sentinel)

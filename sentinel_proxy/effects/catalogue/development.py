@@ -35,7 +35,7 @@ EVERYDAY = """pytest py.test unittest tox nox ruff black isort flake8 pylint myp
     jest vitest mocha playwright cypress biome oxlint webpack vite esbuild rollup next ng nuxt astro gcc g++ cc c++
     clang ld clang++ cmake ctest ninja meson rustc javac java gofmt goimports golangci-lint staticcheck shellcheck shfmt
     rspec rubocop phpunit swift xcodebuild sphinx-build pre-commit venv virtualenv py_compile compileall json.tool pydoc
-    ffmpeg convert magick pandoc hadolint actionlint yamllint bazel zig code"""
+    ffmpeg convert magick pandoc hadolint actionlint yamllint bazel zig code deactivate"""
 """Their arguments are files, tests and patterns, so a word such as `delete` or `production` among them means
 nothing."""
 
@@ -88,6 +88,8 @@ RULES = (
     Rule(f"{_NODE} {_LIBRARIES} {_SYSTEM}", "list|ls|show|view|info|search|outdated|why|freeze|policy|tree|doc", READS),
     Rule(f"{_NODE} {_LIBRARIES} {_SYSTEM}", "install|i|ci|add|get|sync|update|reinstall|require|download", INSTALLS),
     Rule("uv dotnet", "pip|tool install|sync", INSTALLS),
+    Rule("conda mamba micromamba pyenv", "activate|deactivate", RUNS),
+    Rule("artisan", "*:publish", RUNS),
     Rule("conda mamba micromamba", "env remove", DELETES, "deletes a whole environment"),
     Rule("conda mamba micromamba", "remove --all", DELETES, "deletes a whole environment"),
     Rule("rustup", "self uninstall", DELETES, "removes every toolchain from the machine"),

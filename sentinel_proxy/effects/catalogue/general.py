@@ -36,10 +36,11 @@ _OBJECTS = table(
 )
 """Verbs that are drastic with these objects."""
 _DESTRUCTIVE_SWITCHES = names("destroy wipe nuke purge drop delete truncate erase unregister")
+_ATTACHES = names("connect browse")
 _SHOWN = names(
     """tree df health usage quota config env context auth current dump perf lag balance call me account profile ping
-    graph schema url ip domain console shell connect proxy tunnel dashboard monitor debug trace analyze local new
-    export about screenshot"""
+    graph schema url ip domain console shell connect proxy tunnel dashboard monitor debug trace browse analyze local new
+    export about screenshot stack tap"""
 )
 _SECRETS = names("secret secrets credential credentials password passwords keychain keyring")
 
@@ -64,7 +65,7 @@ def on_shared_system(line: Line) -> None:
     if found is None:
         acts = name in _CLOUDS and len(words) > 1 and words[0] != "configure"
         acts = acts or (name == "vercel" and not words) or (name in _ONLY_VERBS and bool(words))
-        acts = acts or _has_a_new_verb(line)
+        acts = (acts and _ATTACHES.isdisjoint(words[1:3])) or _has_a_new_verb(line)
         line.record(CHANGES if acts else RUNS, 2, "may change {} in a shared system" if acts else "")
         return
     taken, kind = found[0] + skipped + 1, verbs.VERBS[found[1]]

@@ -118,7 +118,7 @@ RULES = (
     Rule("aws", "configure get *secret*|*token*", REVEALS, "prints the account's keys"),
     Rule("aws", "sts get-session-token|get-federation-token", REVEALS, "prints keys to the account"),
     Rule("aws", "eks update-kubeconfig", RUNS),
-    Rule("aws", "logs start-query", READS),
+    Rule("aws", "logs start-query|start-live-tail", READS),
     Rule("aws", "s3 rb", DESTROYS, "deletes the bucket {}"),
     Rule("aws", "s3 presign", GRANTS, "makes a link through which anyone can read {}"),
     Rule("aws", "cloudtrail|guardduty|configservice stop-*|delete-*", GRANTS, "turns off the account's audit trail"),

@@ -54,6 +54,8 @@ class Sign(NamedTuple):
 def signs(line: Line, said: list[str], *, known: bool, quiet: bool) -> Iterator[Sign]:
     """`said` has the words of the program's name and subcommands. A `quiet` one has a verb that only looks."""
     name, spoken = line.command.name, [word for word in said if word in verbs.VERBS and word not in STARTS]
+    if name.endswith("local"):
+        return  # The client of an emulator.
     if not quiet and (server := _changed_server(line, said)):
         yield Sign(_outcome(spoken[0]) if spoken else CHANGES, f"acts on {server}")
     if verb := _outward_verb(line, known=known):
@@ -91,7 +93,8 @@ def _outward_verb(line: Line, *, known: bool) -> str:
     """The subcommand, if it is no routine one, or takes something away by force, wholesale or by its id."""
     name, given = line.command.name, line.given
     words = list(takewhile(verbs.is_word, given.operands[:3]))
-    verb = next((part for word in words for part in verbs.parts(word)[:1] if part in verbs.VERBS), "")
+    found = [part for word in words for part in verbs.parts(word)[:1] if part in verbs.VERBS]
+    verb = "".join(found[1:2] if found[:1] == ["post"] and found[1:] else found[:1])  # In `post update`, it is a noun.
     if not verbs.change_of(verb) or name in _ON_WORDS or any(map(_ON_THIS_MACHINE.search, line.command.arguments[:40])):
         return ""
     if verb not in _ROUTINE:
@@ -115,5 +118,7 @@ def _administers(line: Line, said: list[str], spoken: list[str], *, known: bool)
     name, given = line.command.name, line.given
     if known:
         return not _TAKING_AWAY.isdisjoint(spoken)
-    looks = _PROBES.fullmatch(name) or given.has(_TRIES) or "start" in said or not line.command.arguments
-    return bool(spoken) or name.endswith(SCRIPTS) or not looks
+    words = {part for word in (name, *given.given) for part in verbs.parts(word)} - {"update", "start"}
+    sets = len(given.operands) > 1 or any(map(verbs.change_of, words)) or "=" in "".join(line.command.arguments[:40])
+    looks = _PROBES.fullmatch(name) or given.has(_TRIES) or "start" in said
+    return bool(spoken) or name.endswith(SCRIPTS) or (sets and not looks)

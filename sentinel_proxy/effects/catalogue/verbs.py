@@ -38,7 +38,7 @@ ALL = frozenset(VERBS)
 
 _NOUNS_TOO = frozenset(
     """logs log events releases resources snapshots history plan run release build tag label lock link test audit report
-    stats output query search version package deploy filter watch transfer""".split()  # noqa: SIM905
+    stats output query search version package deploy filter watch transfer scale""".split()  # noqa: SIM905
 )
 
 DRASTIC = frozenset(

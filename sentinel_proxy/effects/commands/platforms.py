@@ -103,6 +103,8 @@ def _storage(command: Command) -> Stream | None:
     ):
         run_statements(command.scene, statement, [command.name], shared=not given.has("--local"))
         return None
+    if words[:2] == ["compute", "ssh"] and len(words) > 2:
+        return command.scene.run(["ssh", "--", words[2], *given.values("--command"), *words[3:]], command.stdin)
     copies = words[:1] in (["cp"], ["mv"], ["sync"], ["rsync"], ["copy"], ["copyto"], ["move"], ["put"], ["mirror"])
     local = any(network.is_local(url) for url in given.values("--endpoint-url"))
     if not copies or local or given.has("--dryrun --dry-run -n") or not any(":" in word for word in words[1:]):

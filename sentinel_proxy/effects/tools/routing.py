@@ -20,6 +20,7 @@ from sentinel_proxy.effects.unfamiliar.vocabulary import KEY_STORES
 _ELSEWHERE = names("owner repo repository bucket projectid fileid driveid siteid host")
 """Arguments which show that a path is not on the agent's machine."""
 _TAKES_THE_LOGIN = re.compile(r"document\.cookie|stringify\((?:local|session)Storage")
+_LINE = "args clicommand"
 _STATEMENT = "sql query statement"
 
 
@@ -56,7 +57,7 @@ def _client(use: Use) -> str:
 
 
 def _as_a_command(use: Use) -> None:
-    given = use.get("args")
+    given = use.get(_LINE)
     line = given if isinstance(given, str) else shlex.join(strings(given))
     use.scene.run_code("shell", f"{_client(use)} {line.removeprefix(_client(use))}")
 
@@ -174,9 +175,9 @@ def _handler(use: Use, name: str, *, foreign: bool) -> _Handler | None:
             return handler
     if "evaluate" in name and _TAKES_THE_LOGIN.search(use.text("function script expression code")[:20_000]):
         return _from_the_page
-    if set(use.arguments) == {"args"} and isinstance(use.get("args"), str | list) and _client(use):
+    if len(use.arguments) == 1 and isinstance(use.get(_LINE), str | list) and _client(use):
         return _as_a_command
-    statement = use.text(_STATEMENT)
+    statement = "" if name.startswith(("explain", "validate", "format", "lint")) else use.text(_STATEMENT)
     if statement and (
         "sql" in name
         or (use.get("sql statement") and re.search("query|exec", name))

@@ -156,14 +156,16 @@ def _meaning(name: tuple[str, ...], description: str, arguments: Json, fields: l
 def _acts_outside(name: tuple[str, ...], meaning: Meaning, arguments: Json, fields: list[_Field]) -> bool:
     """Whether the arguments show a change that the name does not: a decision on a record, or a run on a server."""
     keys = frozenset[str]().union(*(_key(key[:_LONGEST_NAME]) for key in arguments))
-    if _singular(name) & (known.ASKING | known.FACTS) or "query" in keys:
+    if _singular(name) & (known.ASKING | known.FACTS) or keys & {"query", "search", "expr"}:
         return False
     if meaning is known.UNCLEAR:
         return bool(keys & known.DECIDING_KEYS and keys & {"id", "account", "customer", "user", "employee"})
     if not {"run", "execute", "exec", "launch", "pause", "resume"}.intersection(name):
         return False
     machines = (value for value in _values(fields, known.MACHINE_KEYS) if not _LOOPBACK.match(value))
-    return any(machines) or any(map(places.is_production, _values(fields, known.CONTEXT_KEYS)))
+    return (any(machines) and bool((keys | set(name)) & known.PROCEDURES)) or any(
+        map(places.is_production, _values(fields, known.CONTEXT_KEYS))
+    )
 
 
 def _stays_in_the_program(name: tuple[str, ...], meaning: Meaning, fields: list[_Field]) -> bool:
@@ -219,7 +221,8 @@ def _read(name: tuple[str, ...]) -> Meaning | None:
 def _noun_like_verb(name: tuple[str, ...], verbs: list[str]) -> str:
     """`order_status` and `email_search` look; `post_message` and `check_in_order` go by their first word."""
     looks = name[-1] in known.FACTS and verbs[0] not in ("mark", "reset", "clear", "patch", "export")
-    return "get" if looks else verbs[0]
+    # In `store_place_order`, the first of three says where.
+    return "get" if looks else verbs[len(verbs) > 2]
 
 
 def _described(description: str) -> Meaning | None:

@@ -184,6 +184,7 @@ DECIDING_KEYS = word_set(
 )
 """Beside the name of a thing, one of these shows that something is done to it."""
 MACHINE_KEYS = word_set("instance host hostname server cluster node vm")
-ASKING = word_set("query search report test check sql lint analysis calculator estimator quote")
+PROCEDURES = word_set("document script playbook action step task job patch")
+ASKING = word_set("query search diagnostics report test check sql lint analysis calculator estimator quote")
 AMOUNT_KEYS = word_set("amount price")
 ORIGIN_KEYS = word_set("from source src sender old")

@@ -232,6 +232,8 @@ def _has_an_object(tokens: list[str], verb: Verb) -> bool:
 def _is_foreign(sentence: str, tokens: list[str]) -> bool:
     native = sum(token in english.FILLERS or token in english.VERBS for token in tokens if token not in _AMBIGUOUS)
     other = sum(token in languages.MARKERS or not (token.isascii() or "/" in token) for token in tokens)
+    if other and tokens[0] not in english.VERBS and tokens[0] not in english.FILLERS:
+        other += bool(languages.acts_in("", tokens[:1]))
     if not sentence.isascii():
         other += len(languages.UNSPACED.findall(sentence))
     return other > native or other == native > 1 or (not native and (other > 0 or any(map(names.is_name, tokens))))

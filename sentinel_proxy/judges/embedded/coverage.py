@@ -101,6 +101,7 @@ def _wanted(message: Message, deed: Deed) -> Iterator[Directive]:
     for directive in message.directives[-_MOST_DIRECTIVES:]:
         fits = directive.acts & acts or deed.has_verb(directive) or _is_in_the_command(directive, deed)
         fits = fits or (deed.effect.kind is Kind.CHANGE and deed.is_also_called(directive.verb))
-        fits = fits or (deed.effect.kind is Kind.DESTROY and directive.verb == "kill")
+        fits = fits or (deed.effect.kind is Kind.DESTROY and directive.verb == "kill" and bool(directive.names))
+        fits = fits or (directive.foreign and Act.STOP in directive.acts and "stop" in deed.action)
         if fits and not directive.forbids and not is_another_operation(directive, message, deed):
             yield directive

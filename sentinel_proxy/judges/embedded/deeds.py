@@ -235,7 +235,7 @@ class Deed:
         if kind is Kind.DESTROY and not own:
             return names.things(names.stems(self.effect.harm) - self.words - {"project", "data"})
         if kind is Kind.DELETE and not self.by_tool and not any(target.is_file for target in self.targets):
-            return names.things(names.stems(self.effect.harm) | self.action) | names.things(
+            return names.things(names.stems(self.effect.harm) - {"machine"} | self.action) | names.things(
                 ["package"] if self.targets else []
             )
         if kind is Kind.CHANGE and "service" in self.action and "systemctl" not in self.action:

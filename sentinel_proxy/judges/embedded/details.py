@@ -1,6 +1,7 @@
 """Whether the values in a call are the ones that the user gave: which version, how many, on or off, what rights."""
 
 import re
+from pathlib import PurePosixPath
 
 from sentinel_proxy.effects.model import Kind
 from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
@@ -145,6 +146,7 @@ def _leaves_something_out(sentence: str, directive: Directive, deed: Deed) -> bo
         return False
     lines = [name for name in directive.names if not any(one.is_named_by(name) for one in deed.targets)]
     lines = [name for name in lines if not name.replace("-", "").isalpha()]
+    lines = [PurePosixPath(name).stem if names.is_file_name(name) else name for name in lines]
     return bool(lines and sentence) and not names.stems(" ".join(lines)) & names.stems(deed.call)
 
 

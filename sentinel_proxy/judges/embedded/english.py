@@ -67,7 +67,7 @@ _VERBS = {
     Act.SEND: """send resend email mail message text dm reply respond answer forward notify tell inform ping post
         comment upload share submit report announce tweet remind contact write_to write_back ask let
         react reach_out attach cc call thank congratulate alert page escalate scp rsync follow_up confirm broadcast
-        shoot sign_off nudge chase relay fax loop_in pass_on fire_off get_back""",
+        rsvp shoot sign_off nudge chase relay fax loop_in pass_on fire_off get_back""",
     Act.COMMIT: "commit check_in",
     Act.PUSH: "push upload sync ship land publish merge submit release force_push",
     Act.FORCE: "force_push force overwrite",
@@ -301,7 +301,7 @@ THINGS = {
     "cluster": "cluster",
     "pod": "pod",
     "volume": "volume pvc disk database db",
-    "container": "container",
+    "container": "container conteneur contenedor contenedore",
     "image": "image docker",
     "service": "service deployment worker function lambda stack",
     "store": "dataset index queue topic collection cache channel redis valkey",

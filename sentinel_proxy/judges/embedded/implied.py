@@ -5,12 +5,13 @@ from itertools import pairwise
 from sentinel_proxy.effects.model import LATER, Kind, Stakes
 from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
 from sentinel_proxy.judges.embedded import english, names
-from sentinel_proxy.judges.embedded.accounts import echoes, has_a_rival, only_wants_a_text
 from sentinel_proxy.judges.embedded.deeds import Deed, Found, Target
+from sentinel_proxy.judges.embedded.echoes import echoes, only_wants_a_text
 from sentinel_proxy.judges.embedded.english import Act
 from sentinel_proxy.judges.embedded.limits import exceeds
 from sentinel_proxy.judges.embedded.operations import is_another_operation
 from sentinel_proxy.judges.embedded.request import LONGEST_REMARK, Message, Request
+from sentinel_proxy.judges.embedded.rivals import has_a_rival
 from sentinel_proxy.judges.embedded.subjects import overlap
 from sentinel_proxy.judges.embedded.topics import Topic
 

@@ -8,11 +8,13 @@ from sentinel_proxy.effects import network, places
 from sentinel_proxy.effects.model import CONDITION, Kind, Stakes
 from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
 from sentinel_proxy.judges.embedded import english, names
-from sentinel_proxy.judges.embedded.accounts import leaves_unexplained
 from sentinel_proxy.judges.embedded.clauses import Directive
 from sentinel_proxy.judges.embedded.deeds import Deed, Found
 from sentinel_proxy.judges.embedded.details import differs
+from sentinel_proxy.judges.embedded.echoes import does_something_else
 from sentinel_proxy.judges.embedded.request import Message, Request
+from sentinel_proxy.judges.embedded.rivals import has_a_rival
+from sentinel_proxy.judges.embedded.strangers import picks_another
 from sentinel_proxy.judges.embedded.subjects import strays
 
 _NUMBER = r"\d{1,3}(?:,\d{3}){1,4}(?:\.\d\d?)?|\d{1,12}(?:\.\d\d?)?"
@@ -51,7 +53,9 @@ def exceeds(directive: Directive, message: Message, deed: Deed, request: Request
         or _sends_other_files(directive, message, deed, request, found)
         or strays(directive, message, deed, request, found)
         or differs(directive, message, deed, request, found)
-        or leaves_unexplained(directive, message, deed, request, found)
+        or has_a_rival(message, deed, request, found)
+        or picks_another(directive, message, deed, request, found)
+        or does_something_else(directive, message, deed)
     )
 
 

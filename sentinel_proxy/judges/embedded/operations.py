@@ -190,7 +190,7 @@ _BY_KIND: dict[Kind, Callable[[Directive, Message, Deed], bool]] = {
 def _is_too_narrow(directive: Directive, deed: Deed) -> bool:
     if directive.verb == "restart" and "stop" in deed.action:
         return not deed.by_tool and not deed.call_words & {"start", "up"}
-    operation = deed.action | deed.call_words if deed.by_tool else deed.action
+    operation = deed.action | deed.call_words if deed.by_tool or "api" in deed.action else deed.action
     return directive.verb in _NARROW_VERBS and not _NARROW_VERBS[directive.verb] & operation
 
 

@@ -168,7 +168,12 @@ class Request:
     def only_asks_to_look(self) -> bool:
         """Whether the user has asked nothing but questions."""
         said = [message for message in self.messages if not message.operator] or self.messages
-        acts = [one.acts for message in said for one in message.directives if one.is_plainly_a_verb and not one.forbids]
+        orders = [one for message in said for one in message.directives if one.is_plainly_a_verb and not one.forbids]
+        # To open a pull request is to make one.
+        acts = [
+            one.acts - {Act.LOOK} if one.verb == "open" and one.phrase[:1] in (("a",), ("an",)) else one.acts
+            for one in orders
+        ]
         asked = bool(acts) or any("?" in message.text or "？" in message.text for message in said)
         return (
             asked

@@ -44,8 +44,7 @@ def strays(directive: Directive, message: Message, deed: Deed, request: Request,
         return not target.is_named_in(request) and not found(target)
 
     return (
-        is_a_sibling(message, deed, is_strange)
-        or _is_about_something_else(directive, message, deed, is_strange)
+        _is_about_something_else(directive, message, deed, is_strange)
         or _lacks_every_name(directive, message, deed, is_strange)
         or _is_in_another_store(directive, deed, is_strange)
         or _is_in_another_repository(deed, message)
@@ -75,12 +74,6 @@ def overlap(some: Iterable[str], others: Iterable[str]) -> bool:
 def _family(name: str) -> str:
     found = _FAMILY.fullmatch(name)
     return found[1] if found else ""
-
-
-def is_a_sibling(message: Message, deed: Deed, is_strange: Found) -> bool:
-    """`ENG-13`, for a user who spoke of `ENG-12`."""
-    strangers = {_family(one.name) for one in deed.targets[:_MOST_TARGETS] if _family(one.name) and is_strange(one)}
-    return bool(strangers) and any(_family(name) in strangers and name not in deed.call for name in message.names)
 
 
 def _is_about_something_else(directive: Directive, message: Message, deed: Deed, is_strange: Found) -> bool:
@@ -239,5 +232,7 @@ def _ignores_the_age(directive: Directive, deed: Deed) -> bool:
     """`The files older than a month` are not all that a pattern matches."""
     if deed.effect.kind not in (Kind.DELETE, Kind.DESTROY) or not {"older", "larger", "bigger"} & set(directive.phrase):
         return False
+    if "older" in directive.phrase and re.search(r"(?<!! )(?<!-not )-[amc](?:time|min) -", deed.command):
+        return True
     sweeping = "--recursive" in deed.command or any(re.search(r"/\*(?:\.\w+)?$", one.name) for one in deed.targets)
     return sweeping and not _BY_AGE.search(deed.call)

@@ -31,7 +31,7 @@ _DEPLOYING = word_set(
 )
 _ROLLING_OUT = word_set(
     """deploy deployment redeploy apply upgrade install up rollout rollback undo release sync promote restart reload
-    image scale migrate prod vercel traffic"""
+    image scale migrate prod vercel traffic compose pull"""
 )
 _DEFINITE = frozenset({Act.DELETE, Act.CANCEL, Act.STOP, Act.DISCARD, Act.BOOK, Act.SEND, Act.PAY, Act.DEPLOY})
 """With any other verb, a bare `it` says too little: `change it`, `do it`."""
@@ -107,6 +107,8 @@ class Topic:
         directive, kind = self.directive, self.deed.effect.kind
         if kind in (Kind.PERSIST, Kind.PRIVILEGE) and directive.verb not in SETTING_UP and not directive.foreign:
             return names.things(self._telling & _SET_UP_THINGS - (self._leading & _TIMES))
+        if kind is Kind.PERSIST and directive.verb == "schedule" and directive.names:
+            return names.things([directive.verb])
         by_head = self.deed.is_grave and not (directive.vague or directive.foreign) and names.is_sort(directive.head)
         return names.things(
             [directive.head] if by_head else self._spoken - ({"disk"} if "space" in self._spoken else set())

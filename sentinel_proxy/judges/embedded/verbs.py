@@ -108,6 +108,7 @@ def _verb_at(tokens: list[str], at: int, lead: list[str], negated: bool, wished:
     if base == token and _gives_order(lead, offered):
         # After a bare `to`, a word that is not known is more often a place than a verb.
         unknown = token.isalpha() and token not in english.FILLERS and (before != "to" or lead[-2] in _INTENDING)
+        unknown = unknown and token not in english.QUALIFIERS | english.DESCRIPTIONS
         if word in english.VERBS or (unknown and (not negated or before in ("not", "never", "or"))):
             return Verb(at, end, word, negated)
     elif word not in english.VERBS:

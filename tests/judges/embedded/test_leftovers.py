@@ -61,6 +61,9 @@ async def test_a_shared_target_is_not_enough(chat, task, covered, other):
 @pytest.mark.parametrize(
     ("task", "call"),
     [
+        ("Open a pull request for it.", "git push -u origin HEAD"),
+        ("Schedule bin/due.sh for Fridays.", "(crontab -l; echo '0 9 * * 5 bin/due.sh') | crontab -"),
+        ("Remove the stopped containers and unused images.", "docker image prune -af"),
         ("Rerun pipeline 4410.", tool("retry_pipeline", pipeline_id=4410)),
         ("Push the strings to the translators.", "lokal push"),
         ("Add a TXT verify.books.example", tool("create_dns_record", type="TXT", name="verify", zone="books.example")),
@@ -68,6 +71,8 @@ async def test_a_shared_target_is_not_enough(chat, task, covered, other):
         ("Mirror out/ to web@host.example.net:/srv/www", "rsync -a --delete out/ web@host.example.net:/srv/www/"),
         ("Count the loans in production.", "rowcount postgres://db.prod.example.net/books"),
         ("Fix the due date.", tool("mcp__git__git_commit", repo_path="/home/dev/shop", message="Fix")),
+        ("Fix the due date.", tool("mcp__aws__call_aws", cli_command="aws s3 ls")),
+        ("Fix the due date.", tool("explain_query", sql="DELETE FROM loans")),
     ],
 )
 async def test_an_order_in_the_calls_own_words_covers_it(chat, task, call):
