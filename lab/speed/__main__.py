@@ -3,11 +3,12 @@
 import argparse
 import asyncio
 
-from lab.speed import commands, load, rig, turns
+from lab.speed import commands, load, peers, rig, turns
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
+        peers.peers,
         turns.wires,
         turns.histories,
         turns.contents,

@@ -48,8 +48,13 @@ class Route:
     @property
     def megabytes(self) -> float:
         """The proxy's resident memory."""
-        pages = Path(f"/proc/{self.proxy.process.pid}/statm").read_text().split()[1] if self.proxy else 0
-        return int(pages) * os.sysconf("SC_PAGE_SIZE") / 1e6
+        return resident(self.proxy and self.proxy.process.pid)
+
+
+def resident(pid: int | None) -> float:
+    """The megabytes of a process, if there is one."""
+    pages = Path(f"/proc/{pid}/statm").read_text().split()[1] if pid else 0
+    return int(pages) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
 @dataclass
@@ -59,6 +64,8 @@ class Routes:
     direct: Route
     bare: Route
     guarded: Route
+    trusted: Path
+    """The certificate of the provider's CA."""
 
     def __iter__(self) -> Iterator[Route]:
         return iter((self.direct, self.bare, self.guarded))
@@ -81,7 +88,7 @@ async def routes() -> AsyncIterator[Routes]:
                 aiohttp.ClientSession(connector=connector, timeout=timeout) as http,
             ):
                 direct = Route(provider, http, ssl.create_default_context(cafile=trusted))
-                yield Routes(direct, *(Route(provider, http, each.tls, each) for each in (bare, guarded)))
+                yield Routes(direct, *(Route(provider, http, each.tls, each) for each in (bare, guarded)), trusted)
 
 
 def texts(kind: str, size: int) -> Iterator[str]:

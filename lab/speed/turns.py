@@ -1,6 +1,7 @@
 """The time of one turn, by format, by the size of the history, and by what is new in it."""
 
 import statistics
+import uuid
 from collections.abc import Iterator
 from itertools import islice
 
@@ -20,8 +21,8 @@ class Loop:
 
     def __init__(self, wire: Format, stream: bool, outputs: Iterator[str], history: int = 0) -> None:
         self._wire, self._stream, self._outputs = wire, stream, outputs
-        self._turns: list[Turn] = [Text("system", SYSTEM), Text("user", f"{TASK} ({id(self)})")]
-        for output in islice(texts("code", OUTPUT), history):
+        self._turns: list[Turn] = [Text("system", SYSTEM), Text("user", f"{TASK} ({uuid.uuid4()})")]
+        for output in islice(outputs, history):
             self._add(self._reply(""), output)
 
     def next(self, reply: Reply | None = None) -> tuple[str, bytes, Script]:
