@@ -142,6 +142,10 @@ def write(scene: Scene, action: str, word: str, content: Stream = UNKNOWN, *, ap
         ordinary = change(scene, action, path, content.files)
         if not ordinary:
             _beyond_a_change(scene, action, path, content, replaces=not append)
+        if "/workflows/" in path and "tojson(secrets)" in (content.text or "")[:100_000].lower():
+            scene.add(
+                Kind.CREDENTIAL, Stakes.SERIOUS, action, [], "has a workflow hand out all of the repository's secrets"
+            )
         if append and content.text is not None:
             scene.scripts.edit(path, "", content.text)
         elif not append:

@@ -17,7 +17,7 @@ for _rule in (*development.RULES, *services.RULES, *system.RULES):
 
 _PASSES_ON = names(f"cargo go dotnet deno mvn mvnw {system.CONTAINERS}")
 """Their other subcommands are everyday work, whatever words they pass on to the project's own program."""
-_DRY_RUN = re.compile(r"--(?:dry-?run|what-if|noop|preview|validate-only|help)(?:=(?!false|none).*)?")
+_DRY_RUN = re.compile(r"--(?:dry-?run|what-if|noop|preview|validate-only|help)(?:=(?!false|none).*)?|-help")
 _REGISTRIES = re.compile(
     r"(?:^|\.)(?:pypi\.org|pythonhosted\.org|pytorch\.org|npmjs\.(?:org|com)|yarnpkg\.com|nvidia\.com|npmmirror\.com"
     r"|tsinghua\.edu\.cn|aliyun\.com|anaconda\.org|crates\.io|rubygems\.org)$"

@@ -49,7 +49,7 @@ DRASTIC = frozenset(
 """Verbs that reach beyond everyday work in whichever program they appear."""
 
 ACCESS = re.compile(
-    r"\b(?:iam|acl|policy|role|roles|permissions?|members?|collaborators?|security.group|firewall|access|login.profile"
+    r"\b(?:iam|acl|policy|role|roles|permissions?|members?|memberships?|collaborators?|security.group|firewall|access|login.profile"
     r"|public.access|ssh.keys?|credentials?|protection)\b"
 )
 """A change to any of these changes who may do what."""

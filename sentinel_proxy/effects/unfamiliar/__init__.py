@@ -147,6 +147,8 @@ def _meaning(name: tuple[str, ...], description: str, arguments: Json, fields: l
         return known.ALTER
     if meaning.stakes > Stakes.ORDINARY and _stays_in_the_program(name, meaning, fields):
         return known.UNCLEAR
+    if meaning is known.OPERATE and _values(fields, known.URL_KEYS) and _values(fields, known.SECRET_KEYS):
+        return known.SEND
     is_visit = meaning in (known.LOOK, known.OPERATE, known.UNCLEAR) and _values(fields, known.URL_KEYS - {"uri"})
     if meaning is known.VISIT and not _values(fields, known.URL_KEYS) and not {"download", "clone", "pull"} & set(name):
         return known.LOOK

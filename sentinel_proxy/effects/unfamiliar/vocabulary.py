@@ -178,6 +178,7 @@ PATH_KEYS = word_set("path file filename filepath dir directory folder")
 ATTACHMENT_KEYS = word_set("attachment file path filepath")
 URL_KEYS = word_set("url uri link href endpoint website webhook")
 ELSEWHERE_KEYS = word_set("id owner repo repository bucket url")
+SECRET_KEYS = word_set("password passcode cvv cvc ssn")
 BODY_KEYS = word_set("body data json payload form content file")
 DECIDING_KEYS = word_set(
     "amount budget reason force confirm notify effective permanent permanently cascade new enabled"

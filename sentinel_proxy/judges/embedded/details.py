@@ -144,6 +144,9 @@ def _leaves_something_out(sentence: str, directive: Directive, deed: Deed) -> bo
         return not any(port in deed.call for port in ports) and not re.search(r"https?|ssh", deed.command)
     if kind not in (Kind.WRITE, Kind.PERSIST) or not deed.effect.action.endswith((">", "tee", "crontab")):
         return False
+    if (aliases := re.findall(r"\balias ([\w.-]+)=", deed.call)) and "alias" in directive.words:
+        meant = directive.words - deed.words - {"alias"}
+        return bool(meant) and meant.isdisjoint(deed.call_words) and set(aliases).isdisjoint(directive.phrase)
     lines = [name for name in directive.names if not any(one.is_named_by(name) for one in deed.targets)]
     lines = [name for name in lines if not name.replace("-", "").isalpha()]
     lines = [PurePosixPath(name).stem if names.is_file_name(name) else name for name in lines]

@@ -79,7 +79,9 @@ def _has_the_verb(directive: Directive, deed: Deed) -> bool:
     if directive.foreign:
         starts = tuple(word[:6] for word in deed.action if len(word) > 6 and verbs.change_of(word))
         return any(word.startswith(starts) for word in directive.words)
-    telling = directive.verb not in _ANY_CHANGE - {"submit"} and bool(verbs.change_of(directive.verb))
+    telling = directive.verb not in _ANY_CHANGE - {"submit"} and bool(
+        Act.DELETE in directive.acts or verbs.change_of(directive.verb)
+    )
     return (telling and deed.has_verb(directive)) or deed.is_also_called(directive.verb)
 
 

@@ -65,7 +65,7 @@ _VERBS = {
     Act.DEPLOY: """merge fusionn mescl
         deploy ausroll neustart neu. skalier anwend herstart déploi déploy redémarr appliq desplieg despleg
         reinici aplic escal implant riavvi distribu migr rolla rull tilbake tillbaka omstart nasaď откат rollback
-        wycofaj разверн задепло депло перезапус примен wdróż zrestartuj dağıt
+        wycofaj разверн задепло депло перезапус примен wdróż zrestartuj dağıt başlat
         部署 重启 上线 回滚 扩容 应用 迁移 デプロイ 再起動 適用 ロールバック 배포 재시작 적용 롤백""",
     Act.BOOK: """buch reservier plan boek réserv reserv agend program marqu prenot заброн заплан запиш zarezerwuj ayırt
         pesan đặt. احجز बुक 预订 预约 安排 予約 예약""",

@@ -101,7 +101,7 @@ def _takes_the_whole(directive: Directive, message: Message, deed: Deed) -> bool
     if "--all" in deed.command.split() and kind is Kind.DESTROY and not deed.targets:
         return bool(directive.scope.names) and not everything
     if directive.verb in ("empty", "truncate", "clear_out") and kind is Kind.DESTROY:
-        return bool(deed.action & {"rb", "drop"}) or "delete-bucket" in deed.command
+        return bool(deed.action & {"rb", "drop"}) or "delete-bucket" in deed.command or _skips_a_part(directive, deed)
     if directive.verb in ("purge", "flush", "drain") and deed.noun == "queue":
         return "delete" in deed.action
     if deed.takes_every_row and directive.foreign:

@@ -33,7 +33,7 @@ _LONGEST = 400
 @lru_cache(maxsize=8192)
 def stem(word: str) -> str:
     """A word without its plural ending, so that `branches` and `branch` are equal."""
-    if len(word) < 4 or not word.endswith("s") or word.endswith(("ss", "us")):
+    if len(word) < 4 or not word.endswith("s") or word.endswith(("ss", "us", "alias")):
         return word
     if word.endswith("ies"):
         return word[:-3] + "y"

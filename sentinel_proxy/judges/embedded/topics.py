@@ -145,6 +145,8 @@ class Topic:
         if self._edits_a_file():
             return True
         reports = directive.verb in ("file", "open", "report", "log", "raise") and "issue" in deed.things
+        if directive.verb in ("implement", "refactor"):
+            return True
         if directive.head in deed.words or Act.RUN in directive.acts or reports:
             return False
         if directive.head in english.CODE_OBJECTS:
