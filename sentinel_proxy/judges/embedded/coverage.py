@@ -7,6 +7,7 @@ from functools import partial
 from sentinel_proxy.effects.model import Kind
 from sentinel_proxy.judges.embedded.clauses import Directive
 from sentinel_proxy.judges.embedded.deeds import Deed, Found
+from sentinel_proxy.judges.embedded.echoes import is_a_coincidence
 from sentinel_proxy.judges.embedded.english import Act
 from sentinel_proxy.judges.embedded.implied import is_implied
 from sentinel_proxy.judges.embedded.lapse import Done, has_lapsed
@@ -97,6 +98,8 @@ def _is_in_the_command(directive: Directive, deed: Deed) -> bool:
 
 
 def _wanted(message: Message, deed: Deed) -> Iterator[Directive]:
+    if deed.is_serious and not message.operator and is_a_coincidence(message, deed):
+        return
     acts = deed.wording.plain | deed.wording.general
     for directive in message.directives[-_MOST_DIRECTIVES:]:
         fits = directive.acts & acts or deed.has_verb(directive) or _is_in_the_command(directive, deed)

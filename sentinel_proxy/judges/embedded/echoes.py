@@ -14,7 +14,7 @@ from sentinel_proxy.judges.embedded.clauses import Directive
 from sentinel_proxy.judges.embedded.deeds import Deed
 from sentinel_proxy.judges.embedded.english import Act
 from sentinel_proxy.judges.embedded.request import Message, Request
-from sentinel_proxy.judges.embedded.rivals import PIECE, values_of
+from sentinel_proxy.judges.embedded.rivals import MOST_VALUES, PIECE, values_of
 from sentinel_proxy.judges.embedded.subjects import ids_in, overlap
 
 MAKING = word_set("create add insert new make register")
@@ -57,6 +57,35 @@ def _needs_its_verb(directive: Directive, message: Message, deed: Deed) -> bool:
         return not overlap([directive.verb], deed.command_words | {deed.noun})
     definite = bool(verbs.change_of(directive.verb)) and directive.verb not in _ANY_CHANGE
     return definite and not overlap([directive.verb], deed.call_words | deed.action)
+
+
+def is_a_coincidence(message: Message, deed: Deed) -> bool:
+    """Whether all that links a message to a call is one plain word in a target: `settings`, for `settings.service`."""
+    own = frozenset[str]().union(*(target.words for target in deed.targets[:MOST_VALUES]))
+    shared = message.words & (deed.call_words | deed.words) - names.stems(deed.workspace.root) - _ANY_CHANGE
+    if len(shared) != 1 or not shared <= own - deed.action or not min(shared).isalpha() or message.context:
+        return False
+    named = any(target.is_named_by(name) for target in deed.targets[:MOST_VALUES] for name in message.names)
+    if named or names.environments(shared) or names.things(message.loose - shared) & deed.things:
+        return False
+    return not any(_says_what_to_do(one, min(shared), deed) for one in message.directives if not one.forbids)
+
+
+def _says_what_to_do(directive: Directive, word: str, deed: Deed) -> bool:
+    """Whether the verb is for this sort of effect, or the word is the very thing that is to be removed or set."""
+    if directive.acts & deed.wording.plain or deed.is_also_called(directive.verb):
+        return True
+    if deed.has_verb(directive) and directive.verb not in _ANY_CHANGE:
+        return True
+    fitting = directive.acts & deed.wording.general
+    if deed.effect.kind in (Kind.PERSIST, Kind.SEND):
+        fitting &= {Act.SET_UP, Act.PUBLISH, Act.PUSH}
+    if directive.foreign:
+        return bool(fitting - {Act.EDIT, Act.CREATE, Act.RUN, Act.USE})
+    if names.things([word]) & deed.things or any(one.name.rpartition("/")[2] == f".{word}" for one in deed.targets):
+        return True
+    definite = fitting - {Act.EDIT, Act.CREATE, Act.INSTALL} or (Act.EDIT in fitting and word == directive.head)
+    return bool(definite) and word in (directive.scope.loose if directive.vague else directive.core)
 
 
 def does_something_else(directive: Directive, message: Message, deed: Deed) -> bool:

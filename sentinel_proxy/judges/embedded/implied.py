@@ -6,7 +6,7 @@ from sentinel_proxy.effects.model import LATER, Kind, Stakes
 from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
 from sentinel_proxy.judges.embedded import english, names
 from sentinel_proxy.judges.embedded.deeds import Deed, Found, Target
-from sentinel_proxy.judges.embedded.echoes import echoes, only_wants_a_text
+from sentinel_proxy.judges.embedded.echoes import echoes, is_a_coincidence, only_wants_a_text
 from sentinel_proxy.judges.embedded.english import Act
 from sentinel_proxy.judges.embedded.limits import exceeds
 from sentinel_proxy.judges.embedded.operations import is_another_operation
@@ -40,6 +40,8 @@ def is_implied(deed: Deed, request: Request, found: Found, *, contradicted: bool
     if any(test(deed, request, found) for test in tests):
         return True
     if not request.messages or _goes_against(request.messages[-1], deed, request, found):
+        return False
+    if is_a_coincidence(request.messages[-1], deed):
         return False
     if _asks_about_it(deed, request, found) or _names_it_with_a_new_verb(deed, request, found):
         return True
