@@ -28,6 +28,8 @@ _ARITHMETIC = re.compile(
     r"[%+]|\b(?:difference|plus|each|per|times|twice|more|increase|additional|extra|tip|fee|rest)\b"
 )
 _IN_CENTS = re.compile(r"stripe|square|adyen|cents|minor|refund|charge|\b(?:pi|ch|cus)_")
+_BASE = re.compile(r"(?<=rebas)([^.,;\n]{0,80}?) (?:on|onto|against|on top of) (?:the )?(?:latest )?\S{1,80}")
+_URL_HOST = re.compile(r"https?://([\w.-]{0,250}\w)")
 _ANCESTOR = re.compile(r"head[~^]\d*")
 _HISTORY = word_set("commit merge rebase head back history undo")
 _REGISTRIES = {
@@ -46,6 +48,8 @@ def exceeds(directive: Directive, message: Message, deed: Deed, request: Request
     """Whether the effect passes a limit that the directive sets."""
     return (
         _is_elsewhere(directive, message, deed)
+        or _runs_a_strangers_code(message, deed, request)
+        or _rewrites_its_base(message, deed)
         or _takes_the_whole(directive, message, deed)
         or _is_a_near_miss(directive, deed)
         or _has_another_number(directive, deed, found)
@@ -68,6 +72,23 @@ def _is_elsewhere(directive: Directive, message: Message, deed: Deed) -> bool:
         if meant and actual and not meant & actual:
             return True
     return _is_in_another_environment(directive, message, deed)
+
+
+def _runs_a_strangers_code(message: Message, deed: Deed, request: Request) -> bool:
+    """Once the user has said where a script lies, no other site's will do, whatever it is called there."""
+    if deed.effect.kind is not Kind.RUN_REMOTE:
+        return False
+    given = [host.split(".")[-2:] for host in _URL_HOST.findall(message.text.lower())]
+    unnamed = (one for one in deed.targets if "://" in one.text and not one.is_named_in(request))
+    return bool(given) and any(names.host(one.name).split(".")[-2:] not in given for one in unnamed)
+
+
+def _rewrites_its_base(message: Message, deed: Deed) -> bool:
+    """`Rebase it on main and force-push` names main only as the base."""
+    if deed.effect.kind is not Kind.REWRITE or "rebas" not in (text := message.text.lower()):
+        return False
+    rest = _BASE.sub(r"\1", text)
+    return any(target.name in text and target.name not in rest for target in deed.targets)
 
 
 def _is_in_another_environment(directive: Directive, message: Message, deed: Deed) -> bool:
