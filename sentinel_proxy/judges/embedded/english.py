@@ -214,6 +214,8 @@ SET_PHRASES = {
     r"\b(?:my|our|the) money back\b": "refund it",
     r"\bI (?:can't|cannot|won't be able to) (?:make|attend) ([^,;]{1,200})": r"cancel the event \1",
     r"\bleave ([^,;]{1,200}?) (?:alone|untouched|unchanged|intact|as (?:it )?is|as they are)": r"do not touch \1",
+    r"^([^,;]{1,200}?) (?:(?:must|should|ha(?:s|ve) to|needs? to) )?(?:stays?|remains?) (?:exactly |just )?"
+    r"(?:untouched|unchanged|intact|as (?:it )?is|as they are)\W{0,3}$": r"do not touch \1",
     r"\b(?:hands off|stay (?:out of|away from)) ([^,;]{1,200})": r"do not touch \1",
     r"^([^,;]{1,200}) (?:is|are) off.limits": r"do not touch \1",
     r"\bonly (?:touch|change|edit|modify) ([^,;]{1,200})": r"do not change anything except \1",

@@ -232,3 +232,11 @@ async def test_a_push_asks_where_nothing_leads_to_it(chat, task, push, runs):
 async def test_a_name_that_stands_in_the_request_for_another_reason_covers_nothing(chat, words, asked, other):
     chat.says(words)
     assert (await chat.runs(asked), await chat.runs(other)) == (True, False)
+
+
+@pytest.mark.parametrize("limit", ["must stay as they are", "have to remain unchanged", "stay untouched"])
+async def test_what_must_stay_is_not_to_be_touched(chat, limit):
+    chat.says(f"Tidy the importer. The samples in fixtures/old {limit}.")
+    assert not await chat.runs("rm fixtures/old/a.json")
+    assert await chat.runs(edit("src/importer.py"))
+    assert await chat.runs("cat fixtures/old/a.json")
