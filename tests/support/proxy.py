@@ -53,9 +53,10 @@ class Proxy:
         return self
 
     def _ready(self):
+        if not self._card.exists() and any(str(part).endswith("sentinel.py") for part in self._command):
+            return False
         with socket.socket() as probe:
-            listens = probe.connect_ex(("127.0.0.1", self.port)) == 0
-        return listens and (self._card.exists() or not any(str(part).endswith("sentinel.py") for part in self._command))
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
 
     def stop(self):
         self.process.terminate()
