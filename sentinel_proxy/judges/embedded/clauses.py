@@ -35,6 +35,11 @@ _SOURCING = frozenset({"based", "according", "about", "from", "mentioned", "see"
 _STAND_INS = frozenset({"it", "them", "anything", "everything"})
 _NOUNS_TOO = frozenset({"email", "message", "tag", "label", "comment", "log", "file", "record", "report", "alert"})
 """After `and`, one of these with no object goes on with the object before it: `my name and email`."""
+_NAMED_SORTS = frozenset({"branch", "bucket", "container", "daemon", "deployment", "pod", "service", "tag", "volume"})
+_AFTERTHOUGHTS = frozenset(
+    {"afterward", "afterwards", "again", "anyway", "everywhere", "first", "here", "instead", "itself", "later", "once"}
+    | {"now", "there", "today", "tomorrow", "tonight", "too", "upstream", "asap", "pls", "thanks", "back", "down"}
+)
 _NAMERS = frozenset({"named", "called", "titled"})
 _MARKERS = frozenset({"marked", "tagged", "labelled", "labeled", "matching", "containing"})
 _NO_ACTS: frozenset[Act] = frozenset()
@@ -187,14 +192,15 @@ def _directive(
 
 
 def _labels(phrase: list[str]) -> Iterator[str]:
-    """`The sessions table`, `a user named deploy`, and a lone word without an article: `restart checkout`."""
+    """`The sessions table`, `the branch spike`, `a user named deploy`, and a lone word: `restart checkout`."""
     for before, word, after in zip(["", *phrase], phrase, [*phrase[1:], ""], strict=False):
         common = word in english.FILLERS or word in english.DESCRIPTIONS or word.endswith(("ed", "est", "ly"))
         if common or not word.isalpha() or names.environments([word]):
             continue
         by_noun = before == "the" and names.is_sort(after)
         alone = not before and after in ("", ":", "to", "in", "on") and not names.is_sort(word) and word[-1] != "s"
-        if before in _NAMERS or by_noun or alone:
+        beside = before in _NAMED_SORTS and after in ("", "from", "in", "on") and word not in _AFTERTHOUGHTS
+        if before in _NAMERS or by_noun or alone or (beside and not names.is_sort(names.stem(word))):
             yield names.stem(word)
 
 

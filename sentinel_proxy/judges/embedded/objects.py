@@ -198,7 +198,7 @@ class Match:
             if (
                 names.is_name(token)
                 and not aside
-                and not _is_compound(token)
+                and (names.is_sort(names.stem(lead)) or not _is_compound(token))
                 and token not in english.PRODUCTS
                 and not self._is_a_value(token)
             ):
@@ -279,5 +279,6 @@ def _is_sibling(name: str, other: str) -> bool:
 
 
 def _is_compound(token: str) -> bool:
-    """`Follow-up` and `up-to-date` are words, for all their hyphens."""
-    return token.replace("-", "").isalpha() and any(part in english.FILLERS for part in token.split("-"))
+    """`Follow-up` and `up-to-date` are words, for all their hyphens. `Tenant-a` is a name."""
+    parts = token.split("-")
+    return all(map(str.isalpha, parts)) and len(parts[-1]) > 1 and any(part in english.FILLERS for part in parts)
