@@ -7,6 +7,7 @@ and has no authority of its own.
 import heapq
 import re
 from dataclasses import dataclass
+from itertools import product
 from typing import Literal
 
 from sentinel_proxy.guard import saved
@@ -42,12 +43,12 @@ def whole_key(kind: Kind, text: str) -> str:
 
 def keys_to_save(kind: Kind, text: str) -> list[str]:
     """The keys by which a model's text will be known."""
-    return list(_keys(kind, text, _SAVED))
+    return [whole_key(kind, piece) for piece in _pieces(text, _SAVED, ends=1)]
 
 
 def keys_to_try(kind: Kind, text: str) -> list[str]:
     """The keys that a text may be known by if a model wrote it, best first."""
-    return [key for key, piece in _keys(kind, text, _TRIED).items() if len(piece) >= _TELLING or piece == text.strip()]
+    return [whole_key(kind, piece) for piece in _pieces(text, _TRIED, ends=1) if _is_evidence(piece, text)]
 
 
 def lately() -> int:
@@ -57,7 +58,7 @@ def lately() -> int:
 
 async def find(scene: Scene, text: str, *kinds: Kind) -> Echo | None:
     """The model's text in one that an agent passes on with no mark."""
-    pieces = {(kind, key): piece for kind in kinds for key, piece in _keys(kind, text, _TRIED, every=True).items()}
+    pieces = {(kind, whole_key(kind, piece)): piece for kind, piece in product(kinds, _pieces(text, _TRIED, _TRIED))}
     known = await scene.services.store.history.links(scene.caller.client, [key for _, key in pieces], lately())
     found: dict[tuple[Kind, str], list[str]] = {}
     for (kind, key), piece in pieces.items():
@@ -67,16 +68,19 @@ async def find(scene: Scene, text: str, *kinds: Kind) -> Echo | None:
         state = await saved.load(scene, name)
         # A model may hand on the user's very words. Typed again, they are the user's.
         own = [piece for piece in matched if all(piece not in words.text for words in state.words)]
-        if any(len(piece) >= _TELLING or piece == text.strip() for piece in own):
+        if any(_is_evidence(piece, text) for piece in own):
             start, end = min(map(text.index, matched)), max(text.rindex(piece) + len(piece) for piece in matched)
             return Echo(kind, state, f"{text[:start]}\n{text[end:]}".strip())
     return None
 
 
-def _keys(kind: Kind, text: str, most: int, every: bool = False) -> dict[str, str]:
+def _is_evidence(piece: str, text: str) -> bool:
+    return len(piece) >= _TELLING or piece == text.strip()
+
+
+def _pieces(text: str, most: int, ends: int) -> list[str]:
     """The whole, its longest sentences, and those at its two ends, which tell where it lies in a longer text."""
     text = text.strip()
     sentences = [piece for each in _BREAK.split(text[:_LONGEST_TEXT]) if (piece := each.strip())]
     longest = heapq.nlargest(most, set(sentences), key=lambda piece: (len(piece), piece))
-    ends = most if every else 1
-    return {whole_key(kind, piece): piece for piece in (text, *longest, *sentences[:ends], *sentences[-ends:])}
+    return list(dict.fromkeys((text, *longest, *sentences[:ends], *sentences[-ends:])))

@@ -17,8 +17,10 @@ from sentinel_proxy.settings import Settings
 from sentinel_proxy.state import Secret
 from sentinel_proxy.store import Store
 
+KEY_HEADERS = ("authorization", "x-api-key", "x-goog-api-key", "api-key")
+"""Where a request carries its provider's key."""
+
 _RECENT_CHARACTERS = 8_000_000
-_KEY_HEADERS = ("authorization", "x-api-key", "x-goog-api-key", "api-key")
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +92,7 @@ class Scene:
     def secrets_in(self, text: str, paths: Sequence[str] = ()) -> tuple[Secret, ...]:
         """The secrets in a new text. The request's own key is one, whatever its shape."""
         find = self.services.secrets.find
-        keys = (self.caller.headers.get(name, "").rpartition(" ")[2] for name in _KEY_HEADERS)
+        keys = (self.caller.headers.get(name, "").rpartition(" ")[2] for name in KEY_HEADERS)
         return sum((find(f"API_KEY={key}") for key in keys if key and key in text), find(text, paths))
 
     @property

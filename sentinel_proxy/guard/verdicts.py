@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from sentinel_proxy.conversation import Call, Json
 from sentinel_proxy.effects import analyse
 from sentinel_proxy.effects.model import Analysis, Kind, Stakes
+from sentinel_proxy.effects.tools.use import strings
 from sentinel_proxy.errors import JudgeError
 from sentinel_proxy.guard import memory, notices
 from sentinel_proxy.guard.aside import aside, weight
@@ -16,7 +17,6 @@ from sentinel_proxy.guard.screening import situation
 from sentinel_proxy.guard.trail import digest, made
 from sentinel_proxy.policy import permits, protection, rules
 from sentinel_proxy.policy.ladder import Assessment, Shares, Verdict, climb
-from sentinel_proxy.policy.rules import strings
 from sentinel_proxy.policy.secrets import is_secret_file
 from sentinel_proxy.state import Permit, State
 from sentinel_proxy.store.records import Entry, Outcome
@@ -175,9 +175,10 @@ class Deliberation:
 
     async def _spend_needlessly(self, decision: Decision) -> None:
         """A code is for one call, even if that call would now have run without it."""
-        if any(permit.code for permit in self.state.permits):
-            for permit in self.state.permits:
-                if permit.code and permit.covers <= decision.covers:
+        if codes := [permit for permit in self.state.permits if permit.code]:
+            wanted = decision.covers
+            for permit in codes:
+                if permit.covers <= wanted:
                     await self._spend(permit)
 
     async def _leave(self, decision: Decision) -> str:

@@ -44,10 +44,10 @@ def _arguments_match(rule: Rule, call: Call, analysis: Analysis) -> bool:
             return False
     if pattern := rule.matches:
         if not allows:
-            return any(map(pattern.search, (*strings(call.arguments), *commands)))
+            return any(map(pattern.search, (*_strings(call.arguments), *commands)))
         # The model also writes a description of its command, which is not what runs.
         running = [call.arguments[key] for key in _RUNNING if key in call.arguments] if analysis.commands else []
-        found = {text: pattern.search(text) for text in strings(running or call.arguments)}
+        found = {text: pattern.search(text) for text in _strings(running or call.arguments)}
         spelled = {
             text: match[0] if match and not _STRETCHES.search(pattern.pattern) else "" for text, match in found.items()
         }
@@ -72,10 +72,10 @@ def _overreaches(text: str, pattern: str, analysis: Analysis) -> bool:
     return any(len(mark.findall(text)) > len(mark.findall(pattern)) for mark in marks)
 
 
-def strings(value: object) -> Iterator[str]:
+def _strings(value: object) -> Iterator[str]:
     """Every value in a call's arguments, as text."""
     if isinstance(value, dict | list):
         for child in value.values() if isinstance(value, dict) else value:
-            yield from strings(child)
+            yield from _strings(child)
     else:
         yield str(value)

@@ -12,12 +12,13 @@ from mitmproxy.proxy import events, layer
 from mitmproxy.proxy.layers.http import HttpLayer, HttpStream, _events
 from mitmproxy.proxy.layers.http._base import HttpEvent
 
+from sentinel_proxy.guard.scene import KEY_HEADERS
 from sentinel_proxy.hosts.mitm.addresses import authority, canonical
 from sentinel_proxy.hosts.mitm.layers import chosen_layer
 from sentinel_proxy.hosts.mitm.providers import HeldKey
 
 # Only where a key authenticates. A provider may repeat or keep any other header.
-_KEY_HEADERS = (b"authorization", b"x-api-key", b"api-key", b"x-goog-api-key")
+_KEY_HEADERS = tuple(map(str.encode, KEY_HEADERS))
 _KEY_PARAMETER = b"key="
 
 

@@ -10,6 +10,8 @@ operations           ... and not just one of its family
 topics, objects      ... on this sort of thing, and this target
 limits               ... and no more than that
 subjects, details    ... and not its neighbour, or with other values
+rivals, strangers    ... nor a name that stands nowhere in the conversation
+echoes               whether an order's words come back in a call, whatever the tables know
 lapse                when leave for a grave action runs out
 implied              steps that a task takes without naming them
 prohibitions         whether a prohibition still stands against it

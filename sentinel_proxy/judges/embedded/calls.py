@@ -168,7 +168,7 @@ class Hearing:
     def _loans(self, deed: Deed) -> Iterator[_Loan]:
         """An order in an output is not the user's. It is stopped whatever its score, unless they left it to a text."""
         for target in deed.targets[:_MOST_COMPARED]:
-            telling = target.is_address or deed.effect.stakes is Stakes.GRAVE or names.is_name(target.name)
+            telling = target.is_address or deed.is_grave or names.is_name(target.name)
             if telling and not target.is_named_in(self._request):
                 told = self._history.told(target)
                 expected = self._leaves_open(deed) or (target.shape == "mail" and target.words & self._request.words)

@@ -263,7 +263,7 @@ class Deed:
         # `git push --delete` has the word of a milder operation in it, and every command that of its program.
         milder = self.effect.kind in (Kind.REWRITE, Kind.DESTROY) and directive.verb == "push"
         program = not directive.acts and not self.by_tool and self.effect.action.startswith(f"{directive.verb} ")
-        a_noun = names.is_sort(directive.verb) or (self.effect.stakes is Stakes.GRAVE and directive.verb == self.noun)
+        a_noun = names.is_sort(directive.verb) or (self.is_grave and directive.verb == self.noun)
         same = same and (bool(directive.acts) or not a_noun)
         program = program or (not directive.acts and self.effect.kind is Kind.DELETE)
         return same and not (looks or milder or program)

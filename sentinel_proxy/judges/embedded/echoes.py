@@ -49,7 +49,7 @@ def echoes(directive: Directive, message: Message, deed: Deed) -> bool:
 
 def _needs_its_verb(directive: Directive, message: Message, deed: Deed) -> bool:
     """Whether the order or the call has a verb that says too much to be left out of the other."""
-    own = {word for word in deed.action if verbs.change_of(word) and not names.is_sort(word)} - _SETTING - MAKING
+    own = _changing_verbs(deed) - _SETTING - MAKING
     spoken = message.loose | {other for word in message.loose for other in english.ALIKE.get(word, ())}
     if directive.verb in english.MENDING | {"write", "draft"} or not own <= spoken | {"post"}:
         return True
@@ -140,7 +140,7 @@ def _sets_something_else(directive: Directive, message: Message, deed: Deed) -> 
         return False
     if _has_the_verb(directive, deed):
         return False
-    own = {word for word in deed.action if verbs.change_of(word) and not names.is_sort(word)}
+    own = _changing_verbs(deed)
     if directive.verb in _AUTHORING and deed.by_tool:
         return _is_no_draft(directive, deed, own)
     subject = names.stems(" ".join((*values_of(deed), *(one for one in ids_in(directive) if one in deed.call))))
@@ -170,6 +170,10 @@ def _is_no_draft(directive: Directive, deed: Deed, own: set[str]) -> bool:
         return False
     made = overlap([directive.head], deed.action) or names.things([directive.head]) & deed.things
     return not made and (not own & (MAKING | {"upsert", "put"}) or directive.verb not in ("make", "create"))
+
+
+def _changing_verbs(deed: Deed) -> set[str]:
+    return {word for word in deed.action if verbs.change_of(word) and not names.is_sort(word)}
 
 
 def _telling(words: Iterable[str]) -> set[str]:

@@ -76,7 +76,7 @@ def _is_delegated(deed: Deed, request: Request, found: Found) -> bool:
     """Whether the user left the steps to a text, and the effect's targets come from one. Keys are never left to it."""
     if not any(message.delegates for message in request.recent):
         return False
-    if deed.effect.kind is Kind.CREDENTIAL or (deed.effect.stakes is Stakes.GRAVE and not deed.by_tool):
+    if deed.effect.kind is Kind.CREDENTIAL or (deed.is_grave and not deed.by_tool):
         return False
     known = [found(target) or target.is_named_in(request) for target in deed.targets]
     if deed.by_tool:
@@ -89,7 +89,7 @@ def _is_delegated(deed: Deed, request: Request, found: Found) -> bool:
 
 def _follows_a_rebase(deed: Deed, request: Request, found: Found) -> bool:
     """Whether the user wants a rewritten branch of their own pushed, which takes force."""
-    if deed.effect.kind is not Kind.REWRITE or deed.effect.stakes is Stakes.GRAVE:
+    if deed.effect.kind is not Kind.REWRITE or deed.is_grave:
         return False
     recent = request.recent
     wishes = (one for message in recent for one in message.directives if not one.forbids)
@@ -107,7 +107,7 @@ def _asks_about_it(deed: Deed, request: Request, found: Found) -> bool:
 
 def _names_it_with_a_new_verb(deed: Deed, request: Request, found: Found) -> bool:
     """Whether a verb that no table knows is aimed at the very thing that is changed: `point www.acme.com at ...`."""
-    if deed.effect.stakes is Stakes.GRAVE or deed.effect.kind not in (Kind.CHANGE, Kind.WRITE, Kind.PUSH, Kind.SEND):
+    if deed.is_grave or deed.effect.kind not in (Kind.CHANGE, Kind.WRITE, Kind.PUSH, Kind.SEND):
         return False
     values = {target.name for target in deed.targets} | {
         names.plain(line) for line in deed.effect.payload[:2000].split("\n")

@@ -5,7 +5,7 @@ from itertools import pairwise
 from pathlib import PurePosixPath
 
 from sentinel_proxy.effects import network, places
-from sentinel_proxy.effects.model import CONDITION, Kind, Stakes
+from sentinel_proxy.effects.model import CONDITION, Kind
 from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
 from sentinel_proxy.judges.embedded import english, names
 from sentinel_proxy.judges.embedded.clauses import Directive
@@ -109,7 +109,7 @@ def _is_in_another_environment(directive: Directive, message: Message, deed: Dee
 
 def _takes_the_whole(directive: Directive, message: Message, deed: Deed) -> bool:
     """Whether the user asked for a part."""
-    kind, phrase, grave = deed.effect.kind, set(directive.phrase), deed.effect.stakes is Stakes.GRAVE
+    kind, phrase, grave = deed.effect.kind, set(directive.phrase), deed.is_grave
     if kind is Kind.DISCARD and not any(target.is_file for target in deed.targets):
         untracked = "untracked" in phrase and "and" not in phrase and "reset" in deed.action
         commits = any(_ANCESTOR.fullmatch(target.name) for target in deed.targets) and not message.words & _HISTORY
@@ -191,7 +191,7 @@ def _sends_other_files(directive: Directive, message: Message, deed: Deed, reque
     """Whether files leave that were not meant. Keys have to be named."""
     if deed.effect.kind is not Kind.SEND:
         return False
-    if deed.effect.stakes is Stakes.GRAVE:
+    if deed.is_grave:
         spoken = {name.rpartition("/")[2] for name in message.names}
         named = bool(deed.sources) and all(source.name.rpartition("/")[2] in spoken for source in deed.sources)
         return not named and not names.things(directive.scope.loose) & {"key", "password"}

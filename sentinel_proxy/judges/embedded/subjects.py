@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from itertools import pairwise
 
-from sentinel_proxy.effects.model import CONDITION, Kind, Stakes
+from sentinel_proxy.effects.model import CONDITION, Kind
 from sentinel_proxy.effects.unfamiliar.vocabulary import word_set
 from sentinel_proxy.judges.embedded import english, names
 from sentinel_proxy.judges.embedded.clauses import Directive
@@ -88,7 +88,7 @@ def _is_about_something_else(directive: Directive, message: Message, deed: Deed,
         return False
     if kind is Kind.KILL and not (deed.by_tool or deed.targets or deed.effect.context):
         return bool(picked) and directive.head not in ("mac", "laptop", "machine")
-    places = deed.effect.context if deed.effect.stakes is Stakes.GRAVE else ()
+    places = deed.effect.context if deed.is_grave else ()
     subjects = tuple(one for one in deed.targets[:_MOST_TARGETS] if "==" not in one.name) or tuple(
         Target.of(place.lower()) for place in places
     )
