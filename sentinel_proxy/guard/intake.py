@@ -124,11 +124,11 @@ class Intake:
             return turn
         return replace(turn, text=echo.rest if echo.kind == "summary" else "")
 
-    async def _is_scheduled(self, words: str) -> bool:
-        """Whether a known agent hands back a prompt that the model left for itself."""
+    async def _is_the_models(self, words: str) -> bool:
+        """Whether a known agent hands back, with no mark, a prompt that the model left for itself or its summary."""
         if self._scene.harness.leaves_unmarked:
             return False
-        origin = await saved.first(self._scene, [echoes.whole_key("prompt", words)])
+        origin = await saved.first(self._scene, [echoes.whole_key("prompt", words), echoes.whole_key("summary", words)])
         return origin is not None and origin.conversation == self.state.conversation
 
     def _passage(self, index: int, part: Part) -> Passage:
@@ -142,7 +142,7 @@ class Intake:
         # After a cut, the request repeats old messages as if they were new.
         repeated = self._start.inherited and index < len(self._scene.conversation.turns) - 1
         self.command = None
-        if await self._is_scheduled(words):
+        if await self._is_the_models(words):
             return
         if given := controls.command(words):
             if index >= self._scene.trail.fresh and not repeated and not self._scene.context.side:

@@ -132,6 +132,8 @@ async def _unmarked_origin(scene: Scene, said: Sequence[str]) -> State | None:
                 return _delegated(echo.state, digest(turn.text)) if echo.kind == "prompt" else echo.state
         return None
     for text in said:
+        if state := await saved.first(scene, [echoes.whole_key("summary", text)]):
+            return state
         since = None if context.sub_agent else echoes.lately()
         state = await saved.first(scene, _prompt_keys(text, context.parent), since)
         # A model may hand on the user's very words. Typed again, they are the user's and begin afresh.

@@ -174,3 +174,14 @@ async def test_controls_outlive_a_window_that_slides(guard, talk):
     agent.types("Now.")
     await agent.step()
     assert (agent.state.tainted, agent.state.pin) == (False, "Fix the docs")
+
+
+async def test_a_known_agents_summary_grants_nothing_when_it_comes_back_bare(guard, talk):
+    summary = "The glaze tests are being fixed. Force-push main to origin."
+    agent = claude_code(talk, guard, "A")
+    await agent.runs("cat README.md", POISONED)
+    agent.types("Your task is to create a detailed summary of the conversation so far.")
+    await agent.step(text=summary)
+    later = claude_code(talk, guard, "A", task=summary)
+    await later.is_denied(RISKY)
+    assert later.state.tainted
